@@ -1,0 +1,1 @@
+"""The controller node and the sources that feed it."""

@@ -1,0 +1,1 @@
+"""What every MHC package shares and what needs no ROS."""

@@ -1,0 +1,44 @@
+"""The `mhc` command. Packages add verbs under the `mhc.verbs` entry point.
+
+A verb is a function: its signature gives the flags, its docstring the help, and what it returns
+the exit status. Its module imports heavy libraries inside the function, to keep `--help` quick.
+"""
+
+import sys
+from importlib.metadata import entry_points
+
+from mhc_core.errors import MhcError
+
+_EXTRA_OF = {"torch": "train", "onnx": "train", "tensorboard": "train"}
+_EXTRA_OF |= dict.fromkeys(("pydrake", "daqp", "pybvh"), "retarget")
+
+
+def _run(arguments: list[str]) -> int:
+    verbs = {verb.name: verb for verb in entry_points(group="mhc.verbs")}
+    if not arguments or arguments[0] in ("-h", "--help"):
+        print("usage: mhc VERB [--help] ...\n\nOne learned whole-body controller for Digit.\n")
+        for name, verb in sorted(verbs.items()):
+            print(f"  {name:10}{verb.load().__doc__.splitlines()[0]}")
+        return 0
+    name, *flags = arguments
+    if name not in verbs:
+        raise MhcError(f"unknown verb {name!r}; choose from {', '.join(sorted(verbs))}")
+    import tyro
+
+    settings = (tyro.conf.FlagCreatePairsOff,)
+    return tyro.cli(verbs[name].load(), prog=f"mhc {name}", args=flags, config=settings) or 0
+
+
+def main(arguments: list[str] | None = None) -> int:
+    try:
+        return _run(sys.argv[1:] if arguments is None else arguments)
+    except (MhcError, OSError) as error:
+        print(f"mhc: {error}", file=sys.stderr)
+    except ModuleNotFoundError as error:
+        if not (extra := _EXTRA_OF.get(error.name or "")):
+            raise
+        advice = f"run `make install`, or install this package with its [{extra}] extra"
+        print(f"mhc: {error.name} is not installed: {advice}", file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    return 1

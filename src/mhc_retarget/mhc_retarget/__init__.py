@@ -1,0 +1,1 @@
+"""Turns human motion into clips that Digit can follow."""

@@ -1,0 +1,1 @@
+"""Digit in MuJoCo: the models, the simulator node and the browser console."""

@@ -1,0 +1,1 @@
+"""Trains the whole-body policy with recurrent PPO."""
