@@ -1,0 +1,43 @@
+"""What the policy carries from one step to the next. All zeros means "just started"."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+
+class Memory(NamedTuple):
+    started: Tensor
+    up: Tensor  # the filtered vertical, in the base frame
+    facing: Tensor  # cosine and sine of the yaw
+    heading_error: Tensor
+    goal: Tensor  # the six root fields being followed
+    drift: Tensor  # the distance recently lost against the goal's velocity, by the estimate
+    anchor: Tensor  # where the directive wants the foot: x, y, hip yaw
+    anchor_step: Tensor
+    foot: Tensor  # where the prior holds the foot: x, y, hip yaw
+    lift: Tensor
+    load: Tensor  # this leg's share of the weight
+    swing: Tensor  # progress of the step that this leg is taking; 0 on the ground
+    fatigue: Tensor  # 1 as this leg lands, then fading: makes the legs take turns
+    arm: Tensor  # the angles being followed
+    arm_bias: Tensor  # integrates the arm's error, which holds up an unknown load
+    setpoint: Tensor
+    action: Tensor
+    hidden: Tensor
+    cell: Tensor
+
+    @staticmethod
+    def sizes(lstm: int) -> list[int]:
+        sizes = dict.fromkeys(Memory._fields, 1) | {"hidden": lstm, "cell": lstm}
+        sizes |= {"up": 3, "facing": 2, "goal": 6, "drift": 2, "anchor": 3, "anchor_step": 3}
+        sizes |= {"foot": 3, "arm": 4, "arm_bias": 4, "setpoint": 10, "action": 12}
+        return list(sizes.values())
+
+    @classmethod
+    def unpack(cls, flat: Tensor, lstm: int) -> "Memory":
+        sizes = cls.sizes(lstm)
+        return cls(*flat.reshape(-1, 2, sum(sizes)).split(sizes, -1))
+
+    def pack(self) -> Tensor:
+        return torch.cat(self, dim=-1).flatten(1)

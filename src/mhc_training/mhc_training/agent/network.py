@@ -1,0 +1,87 @@
+"""The actor and the critic. Their layers cannot tell left from right, by construction."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+
+from mhc_training.agent.sides import join
+
+
+class MirrorLinear(nn.Module):
+    """A layer that commutes with swapping the sides.
+
+    It acts on the sides' sum and difference separately, at half the work of a dense layer.
+    """
+
+    def __init__(self, inputs: int, outputs: int, gain: float = 1.3) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.randn(2, inputs, outputs) * gain / inputs**0.5 / 2)
+        self.bias = nn.Parameter(torch.zeros(outputs))
+
+    def forward(self, left: Tensor, right: Tensor) -> tuple[Tensor, Tensor]:
+        common, opposed = self.weight.unbind()
+        shared = torch.addmm(self.bias, left + right, common)
+        differing = (left - right) @ opposed
+        return shared + differing, shared - differing
+
+    def dense(self, blocks: int) -> Tensor:
+        """As one (outputs, inputs) matrix, its outputs in `blocks` groups of left then right."""
+        common, opposed = self.weight.unflatten(2, (blocks, -1))
+        own, crossed = common + opposed, common - opposed
+        return torch.cat([join(own, crossed), join(crossed, own)]).flatten(1).T
+
+
+class MirrorMlp(nn.Module):
+    def __init__(self, *sizes: int, output_gain: float) -> None:
+        super().__init__()
+        self.hidden = nn.ModuleList(MirrorLinear(*pair) for pair in pairwise(sizes[:-1]))
+        self.output = MirrorLinear(*sizes[-2:], gain=output_gain)
+
+    def forward(self, features: Tensor) -> Tensor:
+        """(samples, 2, inputs) to (samples, 2, outputs)."""
+        halves = features.unbind(1)
+        for layer in self.hidden:
+            halves = tuple(nn.functional.silu(half) for half in layer(*halves))
+        return torch.stack(self.output(*halves), dim=1)
+
+
+class MirrorLstm(nn.Module):
+    def __init__(self, inputs: int, size: int) -> None:
+        super().__init__()
+        self.entry = MirrorLinear(inputs, 4 * size, gain=0.7)
+        self.loop = MirrorLinear(size, 4 * size, gain=0.7)
+
+    def forward(self, steps: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
+        """All hidden states and the last cell state, for (time, robots, 2, inputs) `steps`."""
+        layers = (self.entry, self.loop)
+        weights = [layer.dense(4).contiguous() for layer in layers]
+        weights += [layer.bias.reshape(4, -1).repeat(1, 2).flatten() for layer in layers]
+        state = [hidden.flatten(1)[None].contiguous(), cell.flatten(1)[None].contiguous()]
+        outputs, _, last_cell = torch.lstm(
+            steps.flatten(2), state, weights, True, 1, 0.0, torch.is_grad_enabled(), False, False
+        )
+        size = self.loop.weight.shape[1]
+        return outputs.reshape(steps.shape[0], -1, 2, size), last_cell.reshape(-1, 2, size)
+
+
+class Actor(nn.Module):
+    """An LSTM reads the senses and estimates what they do not give; an MLP acts on all of it."""
+
+    def __init__(
+        self, senses: int, features: int, estimates: int, actions: int, lstm: int, *widths: int
+    ) -> None:
+        super().__init__()
+        self.senses = senses
+        self.lstm = MirrorLstm(senses, lstm)
+        self.estimator = MirrorMlp(lstm, estimates, output_gain=0.1)
+        self.head = MirrorMlp(features + lstm + estimates, *widths, actions, output_gain=0.02)
+        self.log_std = nn.Parameter(torch.full((actions,), -1.2))
+
+    def forward(self, features: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, ...]:
+        """Mean actions, estimates and hidden states, time and robots as one axis; the last cell."""
+        hidden, cell = self.lstm(features[..., : self.senses], hidden, cell)
+        hidden = hidden.flatten(0, 1)
+        estimate = self.estimator(hidden)
+        mean = self.head(join(features.flatten(0, 1), hidden, estimate.detach()))
+        return mean, estimate, hidden, cell

@@ -1,0 +1,61 @@
+"""The checkpoint file: all that a run needs to go on, on any number of workers."""
+
+import pickle
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from mhc_core.errors import MhcError
+from mhc_core.files import atomic
+from mhc_training.agent.agent import Agent
+from mhc_training.config import Curriculum, Network, Ppo, Recipe
+
+FORMAT = 1
+FILE_NAME = "checkpoint.pt"
+
+
+@dataclass
+class Progress:
+    samples: int = 0
+    seconds: float = 0.0
+    push: float = 20.0  # N s: the hardest shove that the curriculum has reached
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    recipe: Recipe
+    progress: Progress
+    weights: dict[str, torch.Tensor]
+    optimizer: dict[str, Any]
+
+    def save(self, path: Path) -> None:
+        with atomic(path) as scratch:
+            torch.save({"format": FORMAT, **asdict(self)}, scratch)
+
+    def agent(self) -> Agent:
+        agent = Agent(self.recipe.network)
+        agent.load_state_dict({name: self.weights[name] for name in agent.state_dict()})
+        return agent
+
+
+def load_checkpoint(path: Path) -> Checkpoint:
+    """`path` is a checkpoint or the folder of a run."""
+    path = path / FILE_NAME if path.is_dir() else path
+    try:
+        stored = torch.load(path, map_location="cpu", weights_only=True)
+        if stored["format"] != FORMAT:
+            raise MhcError(f"{path}: format {stored['format']}; this release reads format {FORMAT}")
+        parts = stored["recipe"]
+        recipe = Recipe(
+            Network(**parts["network"]),
+            Ppo(**parts["ppo"]),
+            Curriculum(**parts["curriculum"]),
+            parts["seed"],
+            parts["clips"],
+        )
+        progress = Progress(**stored["progress"])
+        return Checkpoint(recipe, progress, stored["weights"], stored["optimizer"])
+    except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, TypeError):
+        raise MhcError(f"{path}: not a training checkpoint, or a damaged one") from None

@@ -1,0 +1,116 @@
+"""Hands each training robot one directive after another, switching without warning."""
+
+from enum import IntEnum
+
+import numpy as np
+
+from mhc_core import digit, pose
+from mhc_training.library import Library
+
+
+class Kind(IntEnum):
+    ROOT = 0  # root commands, or nothing at all
+    ARMS = 1  # arms over root commands
+    WHOLE_BODY = 2
+    PARTIAL = 3  # any limbs or fields of a whole-body clip
+
+
+def _root_command(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    """Six root values and their mask."""
+    root = pose.REST[pose.ROOT].copy()
+    if rng.random() > 0.3:
+        root[:3] = rng.uniform((-0.7, -0.4, -1.2), (1.1, 0.4, 1.2)) * (rng.random(3) < (0.8, 0.5, 0.55))
+        if rng.random() < 0.15:
+            root[:3] = rng.uniform(1.0, 1.6), root[1] / 3, root[2] / 3
+    if rng.random() < (0.25 if root[:3].any() else 0.5):
+        posture = rng.uniform((-0.25, -0.2, 0.65), (0.25, 0.8, 1.02)) - root[3:]
+        boldness = 1 / (1 + 1.2 * np.hypot(root[0], root[1]))
+        root[3:] += boldness * posture * (rng.random(3) < (0.3, 0.6, 0.8))
+    given = (root != pose.REST[pose.ROOT]) | (rng.random() < 0.7)
+    return root, given
+
+
+def _partial_mask(rng: np.random.Generator) -> np.ndarray:
+    mask = pose.ROOT_MASK.copy()
+    if rng.random() < 0.5:
+        for limb in pose.LIMBS.values():
+            mask |= limb & (rng.random() < 0.55)
+    else:
+        mask[pose.ANGLES] = mask[pose.SPEEDS] = rng.random(len(digit.MOTORS)) < 1.2 * rng.random()
+    if rng.random() < 0.6:
+        mask[pose.ROOT] = (rng.random(5) < 0.7)[[0, 0, 1, 2, 3, 4]]
+    return mask
+
+
+class Director:
+    def __init__(self, count: int, library: Library, whole_body_share: float, rng: np.random.Generator) -> None:
+        self._library, self._rng = library, rng
+        self.whole_body_share = whole_body_share
+        self.kind = np.zeros(count, int)
+        # Each robot plays two clips at once: row 0 for the legs and the root, row 1 for the arms.
+        self._clip = np.zeros((2, count), int)
+        self._frame, self._rate = np.zeros((2, count)), np.ones((2, count), np.float32)
+        self._root = np.zeros((count, 6), np.float32)
+        self._mask = np.zeros((count, pose.SIZE), bool)
+        self._steps_left = np.zeros(count, int)
+        self._difficulty = np.ones(len(library.frames))
+        self.restart(np.arange(count))
+
+    def restart(self, ids: np.ndarray) -> None:
+        for robot in ids:
+            self._draw(robot)
+
+    def note_falls(self, ids: np.ndarray) -> None:
+        """Clips that robots fall in come up more often."""
+        self._difficulty += 0.002 * (1 - self._difficulty)
+        np.add.at(self._difficulty, self._clip[0, ids[self.kind[ids] == Kind.WHOLE_BODY]], 0.1)
+
+    def _cue(self, robot: int, rows: slice, clip: int) -> None:
+        rng = self._rng
+        rate = 1 if rng.random() < 0.4 else rng.uniform(0.75, 1.15)
+        self._clip[rows, robot] = clip
+        self._frame[rows, robot] = rng.random() * self._library.frames[clip]
+        self._rate[rows, robot] = -rate if rng.random() < 0.2 else rate
+
+    def _arm_clip(self) -> int:
+        library, rng = self._library, self._rng
+        recorded = len(library.with_arms) and rng.random() < 0.65
+        clips = library.with_arms if recorded else library.improvised
+        return int(clips[rng.integers(len(clips))])
+
+    def _draw(self, robot: int) -> None:
+        rng, clips = self._rng, self._library.whole_body
+        self._steps_left[robot] = rng.integers(75, 400)
+        if len(clips) and rng.random() < self.whole_body_share:
+            kind = Kind.PARTIAL if rng.random() < 0.2 else Kind.WHOLE_BODY
+            odds = np.cumsum(self._difficulty[clips].clip(max=4))
+            self._cue(robot, slice(0, 2), clips[odds.searchsorted(rng.random() * odds[-1])])
+            if rng.random() < 0.15:
+                self._cue(robot, slice(1, 2), self._arm_clip())
+            mask = _partial_mask(rng) if kind == Kind.PARTIAL else np.ones(pose.SIZE, bool)
+        else:
+            kind = Kind.ARMS if rng.random() < 0.55 else Kind.ROOT
+            self._cue(robot, slice(0, 2), self._arm_clip())
+            mask = pose.ARMS & (kind == Kind.ARMS)
+            if rng.random() < 0.15:
+                mask &= ~pose.LIMBS[("left_arm", "right_arm")[rng.integers(2)]]
+            self._root[robot], mask[pose.ROOT] = _root_command(rng)
+        if rng.random() < 0.15:
+            mask[pose.SPEEDS] = False
+        self.kind[robot], self._mask[robot] = kind, mask
+
+    def advance(self) -> None:
+        self._frame += self._rate
+        self._steps_left -= 1
+        self.restart(np.flatnonzero(self._steps_left <= 0))
+
+    def directive(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each robot's target and mask, as the policy gets them."""
+        (target, known), (arms, arms_known) = map(
+            self._library.at, self._clip, self._frame, self._rate
+        )
+        target, known = np.where(pose.ARMS, arms, target), np.where(pose.ARMS, arms_known, known)
+        commanded = self.kind < Kind.WHOLE_BODY
+        target[commanded, pose.ROOT], known[commanded, pose.ROOT] = self._root[commanded], True
+        mask = (self._mask & known).astype(np.float32)
+        return target * mask, mask
