@@ -1,0 +1,109 @@
+"""Where Digit's soles go: footprints that stay put and keep apart, and the swings between them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mhc_core.pose import DT
+from mhc_retarget.human import Human
+from mhc_retarget.signals import ease, envelope, planar, smooth, spans, unit
+from mhc_retarget.steps import find_stance
+
+LEFTWARD = np.array([1, -1])
+_MIN_WIDTH, _MAX_WIDTH = 0.16, 0.85  # between the middles of the soles, across the pelvis
+_MAX_STRIDE = 0.62  # along it: a trailing sole stays flat, and its ankle has a stop
+_MAX_TWIST = 0.45  # rad between a foot and the pelvis
+_TOE_IN, _TOE_OUT = 0.95, 0.7  # rad between the feet
+_HOCK = 0.28  # how far behind the sole the leg bends: toes that turn out bring the hocks together
+_OUTLINE = np.linspace(-_HOCK, 0.11, 9)  # a leg seen from above, along its foot
+_LEG_GAP = 0.135  # between two such outlines
+_MIN_LIFT, _MAX_LIFT = 0.05, 0.3
+_LIFT_SECONDS, _JOIN_SECONDS = 0.14, 0.25
+
+
+@dataclass(frozen=True)
+class Feet:
+    """Each array is (frames, 2), for the left and the right sole. Soles stay level."""
+
+    place: np.ndarray  # of the middle, as x + iy
+    yaw: np.ndarray
+    lift: np.ndarray
+    stance: np.ndarray
+
+
+def _wanted(human: Human) -> tuple[np.ndarray, np.ndarray]:
+    """The human's foot places and yaws, uncrossed and untwisted to suit Digit's legs."""
+    heading = smooth(human.heading, 0.1)[:, None]
+    forward = np.exp(1j * heading)
+    place = smooth(planar(human["ankle"] + human["toe"]) / 2, 0.02)
+    gap = (place[:, :1] - place[:, 1:]) / forward
+    allowed = gap.imag.clip(_MIN_WIDTH, _MAX_WIDTH)
+    change = gap.real.clip(-_MAX_STRIDE, _MAX_STRIDE) + 1j * allowed - gap
+    place = place + smooth(change, 0.08) / 2 * LEFTWARD * forward
+    # A foot on tiptoe points nowhere, and then follows the pelvis.
+    pointing = planar(unit(human["toe"] - human["ankle"])) / forward
+    twist = np.angle(pointing + 0.6).clip(-_MAX_TWIST, _MAX_TWIST)
+    splay = (twist[:, :1] - twist[:, 1:]).clip(0, ((allowed - _LEG_GAP) / 2 / _HOCK).clip(max=0.4))
+    twist = twist.mean(axis=1, keepdims=True) + splay / 2 * LEFTWARD
+    return place, smooth(heading + twist, 0.06)
+
+
+def _untwisted(yaw: np.ndarray, foot: int) -> np.ndarray:
+    """This foot's yaw, as near as the hips allow to (..., 2) `yaw`."""
+    other, outwards = yaw[..., 1 - foot], LEFTWARD[foot]
+    return other + outwards * (outwards * (yaw[..., foot] - other)).clip(-_TOE_IN, _TOE_OUT)
+
+
+def _sidestep(place: np.ndarray, yaw: np.ndarray, foot: int) -> tuple[np.ndarray, np.ndarray]:
+    """How far this foot must move for the legs to be clear and uncrossed, and which way."""
+    forward = np.exp(1j * yaw.mean(axis=-1))
+    legs = (place[..., None] + _OUTLINE * np.exp(1j * yaw)[..., None]) / forward[..., None, None]
+    gaps = legs[..., 0, :, None] - legs[..., 1, None, :]
+    needed = np.sqrt((_LEG_GAP**2 - gaps.real**2).clip(0)) - (np.abs(gaps.real) - _LEG_GAP).clip(0)
+    return (needed - gaps.imag).max(axis=(-2, -1)).clip(0), 1j * forward * LEFTWARD[foot]
+
+
+def _airborne(start: int, stop: int, frames: int, seconds: float) -> np.ndarray:
+    """Rises from 0 to 1 over `seconds` after lift-off, and falls likewise before touchdown."""
+    now = np.arange(start, stop)
+    rise = ease((now - start + 1) * DT / seconds) if start else 1.0
+    fall = ease((stop - now) * DT / seconds) if stop < frames else 1.0
+    return np.ones(len(now)) * rise * fall
+
+
+def _join(path: np.ndarray, start: int, stop: int) -> None:
+    """Bend `path[start:stop]` so that it leaves one footprint and reaches the next at rest."""
+    before, after = path[max(start - 1, 0)], path[min(stop, len(path) - 1)]
+    direct = before + (after - before) * ease(np.linspace(0, 1, stop - start))
+    freedom = _airborne(start, stop, len(path), _JOIN_SECONDS)
+    path[start:stop] = direct + freedom * smooth(path[start:stop] - direct, 0.04)
+
+
+def plan_feet(human: Human) -> Feet:
+    place, yaw = _wanted(human)
+    raised = smooth(human.foot_lift, 0.04)
+    raised -= raised.min(axis=1, keepdims=True)
+    stance = find_stance(place, yaw, raised, planar(human.centre))
+
+    prints = sorted((*span, foot) for foot in range(2) for span in spans(stance[:, foot]))
+    for start, stop, foot in prints:
+        place[start:stop, foot] = place[start:stop, foot].mean()
+        yaw[start:stop, foot] = yaw[start:stop, foot].mean()
+    for start, stop, foot in prints:
+        yaw[start:stop, foot] = _untwisted(yaw[start], foot)
+        distance, outwards = _sidestep(place[start], yaw[start], foot)
+        gap = (place[start, foot] - place[start, 1 - foot]) / outwards + distance
+        gap = min(gap.real, _MAX_WIDTH) + 1j * gap.imag.clip(-_MAX_STRIDE, _MAX_STRIDE)
+        place[start:stop, foot] = place[start, 1 - foot] + gap * outwards
+
+    lift = np.zeros(stance.shape)
+    for foot in range(2):
+        for start, stop in spans(~stance[:, foot]):
+            swing, clear = slice(start, stop), _airborne(start, stop, len(lift), _LIFT_SECONDS)
+            yaw[swing, foot] = _untwisted(yaw[swing], foot)
+            _join(yaw[:, foot], start, stop)
+            _join(place[:, foot], start, stop)
+            distance, outwards = _sidestep(place[swing], yaw[swing], foot)
+            place[swing, foot] += envelope(distance, 0.05) * clear * outwards
+            lift[swing, foot] = smooth(raised[swing, foot].clip(_MIN_LIFT, _MAX_LIFT), 0.06) * clear
+    return Feet(place, yaw, lift, stance)

@@ -1,0 +1,62 @@
+"""When each foot is on the ground. Humans shuffle, pivot and jump; Digit lifts one foot at a time.
+
+A Viterbi search weighs how far a planted sole would be from the human's foot against the price of
+a step. A state is the foot that moved last and its age: frames in the air, then frames since.
+"""
+
+import numpy as np
+
+from mhc_core.pose import DT
+from mhc_retarget.signals import length, smooth
+
+SWING_FRAMES = 14  # the quickest step
+PAUSE_FRAMES = 3  # with both feet down, between steps
+_AGES = SWING_FRAMES + 30
+_STEP_PRICE = 12.0  # in frames of swing
+# Each of these costs a planted foot as much as a frame of swing.
+_STRAY, _PIVOT, _SPEED, _RAISED = 0.045, 0.22, 0.35, 0.05
+_OVERHANG = 0.2  # m from the mass to the planted foot that doubles the cost of a swing
+
+_FOOT, _AGE = np.divmod(np.arange(2 * _AGES), _AGES)
+_SWINGING = (_FOOT[:, None] == (0, 1)) & (_AGE[:, None] < SWING_FRAMES)
+
+
+def _transitions() -> np.ndarray:
+    """The price of reaching each row's state from each column's."""
+    to, age = _AGE[:, None], _AGE[None]
+    stays = (to == age) & np.isin(age, (SWING_FRAMES - 1, _AGES - 1))
+    goes_on = (_FOOT[:, None] == _FOOT) & ((to == age + 1) | stays)
+    lifts = (to == 0) & (age >= SWING_FRAMES + PAUSE_FRAMES - 1)
+    return np.select([goes_on, lifts], [0, _STEP_PRICE], np.inf)
+
+
+def find_stance(
+    place: np.ndarray, yaw: np.ndarray, lift: np.ndarray, mass: np.ndarray
+) -> np.ndarray:
+    """(frames, 2) flags, from the human's feet and centre of mass. Places are x + iy."""
+    path = np.stack([place.real, place.imag, yaw], axis=-1)
+    speed = length(np.gradient(smooth(path[..., :2], 0.03), DT, axis=0))
+    planted_cost = np.minimum(speed / _SPEED, 3) ** 2 + (lift / _RAISED) ** 2
+    swing_cost = 1 + (np.abs(mass[:, None] - place[:, ::-1]) / _OVERHANG) ** 2
+
+    transitions, states = _transitions(), np.arange(len(_AGE))
+    came_from = np.zeros((len(path), len(states)), np.uint8)
+    cost = np.where(_AGE == _AGES - 1, 0, np.inf)
+    # Each state carries the footprints of its best history: a running mean and its count.
+    footprint, count = np.zeros((len(states), 2, 3)), np.zeros((len(states), 2))
+    for frame in range(len(path)):
+        options = transitions + cost
+        came_from[frame] = before = options.argmin(axis=1)
+        count = np.where(_SWINGING, 0, count[before] + 1)
+        footprint = footprint[before]
+        footprint += (path[frame] - footprint) / np.maximum(count, 1)[..., None]
+        misses = ((path[frame] - footprint) / (_STRAY, _STRAY, _PIVOT)) ** 2
+        stray = misses.sum(axis=2) + misses[..., 2] ** 2  # a hip soon runs out of yaw
+        each = np.where(_SWINGING, swing_cost[frame], planted_cost[frame] + stray)
+        cost = options[states, before] + each.sum(axis=1)
+
+    stance = np.zeros(place.shape, bool)
+    state = np.where(_AGE >= SWING_FRAMES - 1, cost, np.inf).argmin()
+    for frame in reversed(range(len(path))):
+        stance[frame], state = ~_SWINGING[state], came_from[frame, state]
+    return stance
