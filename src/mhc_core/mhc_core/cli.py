@@ -10,7 +10,7 @@ from importlib.metadata import entry_points
 from mhc_core.errors import MhcError
 
 _EXTRA_OF = {"torch": "train", "onnx": "train", "tensorboard": "train"}
-_EXTRA_OF |= dict.fromkeys(("pydrake", "daqp", "pybvh"), "retarget")
+_EXTRA_OF |= dict.fromkeys(("pydrake", "daqp", "scipy", "threadpoolctl", "uv"), "retarget")
 
 
 def _run(arguments: list[str]) -> int:

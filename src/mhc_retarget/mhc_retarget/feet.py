@@ -10,14 +10,14 @@ from mhc_retarget.signals import ease, envelope, planar, smooth, spans, unit
 from mhc_retarget.steps import find_stance
 
 LEFTWARD = np.array([1, -1])
-_MIN_WIDTH, _MAX_WIDTH = 0.16, 0.85  # between the middles of the soles, across the pelvis
-_MAX_STRIDE = 0.62  # along it: a trailing sole stays flat, and its ankle has a stop
+_MIN_WIDTH, _MAX_WIDTH = 0.16, 0.9  # between the middles of the soles, across the pelvis
+_MAX_STRIDE = 0.66  # along it: a trailing sole stays flat, and its ankle has a stop
 _MAX_TWIST = 0.45  # rad between a foot and the pelvis
 _TOE_IN, _TOE_OUT = 0.95, 0.7  # rad between the feet
 _HOCK = 0.28  # how far behind the sole the leg bends: toes that turn out bring the hocks together
 _OUTLINE = np.linspace(-_HOCK, 0.11, 9)  # a leg seen from above, along its foot
 _LEG_GAP = 0.135  # between two such outlines
-_MIN_LIFT, _MAX_LIFT = 0.05, 0.3
+_MIN_LIFT, MAX_LIFT = 0.05, 0.3
 _LIFT_SECONDS, _JOIN_SECONDS = 0.14, 0.25
 
 
@@ -31,19 +31,25 @@ class Feet:
     stance: np.ndarray
 
 
+def _within_stride(gap: np.ndarray) -> np.ndarray:
+    """The gap between the soles, as forward + i leftward, shrunk to what the legs can span."""
+    return gap / np.hypot(gap.real / _MAX_STRIDE, gap.imag / _MAX_WIDTH).clip(1)
+
+
 def _wanted(human: Human) -> tuple[np.ndarray, np.ndarray]:
     """The human's foot places and yaws, uncrossed and untwisted to suit Digit's legs."""
     heading = smooth(human.heading, 0.1)[:, None]
     forward = np.exp(1j * heading)
     place = smooth(planar(human["ankle"] + human["toe"]) / 2, 0.02)
     gap = (place[:, :1] - place[:, 1:]) / forward
-    allowed = gap.imag.clip(_MIN_WIDTH, _MAX_WIDTH)
-    change = gap.real.clip(-_MAX_STRIDE, _MAX_STRIDE) + 1j * allowed - gap
-    place = place + smooth(change, 0.08) / 2 * LEFTWARD * forward
+    allowed = _within_stride(gap.real + 1j * gap.imag.clip(_MIN_WIDTH))
+    place = place + smooth(allowed - gap, 0.08) / 2 * LEFTWARD * forward
     # A foot on tiptoe points nowhere, and then follows the pelvis.
     pointing = planar(unit(human["toe"] - human["ankle"])) / forward
     twist = np.angle(pointing + 0.6).clip(-_MAX_TWIST, _MAX_TWIST)
-    splay = (twist[:, :1] - twist[:, 1:]).clip(0, ((allowed - _LEG_GAP) / 2 / _HOCK).clip(max=0.4))
+    splay = (twist[:, :1] - twist[:, 1:]).clip(
+        0, ((allowed.imag - _LEG_GAP) / 2 / _HOCK).clip(0, 0.4)
+    )
     twist = twist.mean(axis=1, keepdims=True) + splay / 2 * LEFTWARD
     return place, smooth(heading + twist, 0.06)
 
@@ -71,20 +77,19 @@ def _airborne(start: int, stop: int, frames: int, seconds: float) -> np.ndarray:
     return np.ones(len(now)) * rise * fall
 
 
-def _join(path: np.ndarray, start: int, stop: int) -> None:
-    """Bend `path[start:stop]` so that it leaves one footprint and reaches the next at rest."""
-    before, after = path[max(start - 1, 0)], path[min(stop, len(path) - 1)]
-    direct = before + (after - before) * ease(np.linspace(0, 1, stop - start))
+def _join(path: np.ndarray, wanted: np.ndarray, start: int, stop: int) -> None:
+    """Make `path[start:stop]` leave one footprint and reach the next at rest, shaped as `wanted`."""
+    ends, phase = [max(start - 1, 0), min(stop, len(path) - 1)], np.linspace(0, 1, stop - start)
+    moved = path[ends] - wanted[ends]
+    moved = moved[[0 if start else 1, 1 if stop < len(path) else 0]]
+    shape = wanted[start:stop] + np.interp(phase, (0, 1), moved)
+    direct = np.interp(ease(phase), (0, 1), wanted[ends] + moved)
     freedom = _airborne(start, stop, len(path), _JOIN_SECONDS)
-    path[start:stop] = direct + freedom * smooth(path[start:stop] - direct, 0.04)
+    path[start:stop] = direct + freedom * smooth(shape - direct, 0.04)
 
 
-def plan_feet(human: Human) -> Feet:
-    place, yaw = _wanted(human)
-    raised = smooth(human.foot_lift, 0.04)
-    raised -= raised.min(axis=1, keepdims=True)
-    stance = find_stance(place, yaw, raised, planar(human.centre))
-
+def _plant(place: np.ndarray, yaw: np.ndarray, stance: np.ndarray) -> None:
+    """Give each stance one footprint, which the hips can reach from the other foot's."""
     prints = sorted((*span, foot) for foot in range(2) for span in spans(stance[:, foot]))
     for start, stop, foot in prints:
         place[start:stop, foot] = place[start:stop, foot].mean()
@@ -92,18 +97,31 @@ def plan_feet(human: Human) -> Feet:
     for start, stop, foot in prints:
         yaw[start:stop, foot] = _untwisted(yaw[start], foot)
         distance, outwards = _sidestep(place[start], yaw[start], foot)
-        gap = (place[start, foot] - place[start, 1 - foot]) / outwards + distance
-        gap = min(gap.real, _MAX_WIDTH) + 1j * gap.imag.clip(-_MAX_STRIDE, _MAX_STRIDE)
-        place[start:stop, foot] = place[start, 1 - foot] + gap * outwards
+        other = place[start, 1 - foot]
+        gap = (place[start, foot] - other) / outwards + distance
+        place[start:stop, foot] = other + _within_stride(gap / 1j) * 1j * outwards
 
-    lift = np.zeros(stance.shape)
+
+def lay_feet(place: np.ndarray, yaw: np.ndarray, raised: np.ndarray, stance: np.ndarray) -> Feet:
+    """The nearest that Digit's soles can come to these paths, given when they are planted."""
+    feet = Feet(place.copy(), yaw.copy(), np.zeros(stance.shape), stance)
+    _plant(feet.place, feet.yaw, stance)
     for foot in range(2):
         for start, stop in spans(~stance[:, foot]):
-            swing, clear = slice(start, stop), _airborne(start, stop, len(lift), _LIFT_SECONDS)
-            yaw[swing, foot] = _untwisted(yaw[swing], foot)
-            _join(yaw[:, foot], start, stop)
-            _join(place[:, foot], start, stop)
-            distance, outwards = _sidestep(place[swing], yaw[swing], foot)
-            place[swing, foot] += envelope(distance, 0.05) * clear * outwards
-            lift[swing, foot] = smooth(raised[swing, foot].clip(_MIN_LIFT, _MAX_LIFT), 0.06) * clear
-    return Feet(place, yaw, lift, stance)
+            swing, clear = slice(start, stop), _airborne(start, stop, len(place), _LIFT_SECONDS)
+            _join(feet.yaw[:, foot], yaw[:, foot], start, stop)
+            _join(feet.place[:, foot], place[:, foot], start, stop)
+            excess = smooth(_untwisted(feet.yaw[swing], foot) - feet.yaw[swing, foot], 0.04)
+            feet.yaw[swing, foot] += excess * clear
+            distance, outwards = _sidestep(feet.place[swing], feet.yaw[swing], foot)
+            feet.place[swing, foot] += envelope(distance, 0.05) * clear * outwards
+            height = raised[swing, foot].clip(_MIN_LIFT, MAX_LIFT)
+            feet.lift[swing, foot] = smooth(height, 0.06) * clear
+    return feet
+
+
+def plan_feet(human: Human) -> Feet:
+    place, yaw = _wanted(human)
+    raised = smooth(human.foot_lift, 0.04)
+    raised -= raised.min(axis=1, keepdims=True)
+    return lay_feet(place, yaw, raised, find_stance(place, yaw, raised, planar(human.centre)))

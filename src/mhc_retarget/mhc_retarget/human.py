@@ -1,18 +1,24 @@
 """A human's motion with no skeleton: where a few landmarks are, at the clip rate."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
-from scipy.interpolate import make_interp_spline
 
 from mhc_core.digit import SIDES
-from mhc_core.kinematics import spin
-from mhc_core.pose import DT
 from mhc_retarget.signals import length, planar
 
 PARTS = ("shoulder", "elbow", "wrist", "hip", "knee", "ankle", "toe")
 LANDMARKS = tuple(f"{side}_{part}" for part in PARTS for side in SIDES)
+_BONES = ("shoulder elbow", "elbow wrist", "shoulder hip", "hip knee", "knee ankle", "ankle toe")
+BONES = [
+    *(
+        (LANDMARKS.index(f"{side}_{start}"), LANDMARKS.index(f"{side}_{end}"))
+        for side in SIDES
+        for start, end in map(str.split, _BONES)
+    ),
+    *((LANDMARKS.index(f"left_{n}"), LANDMARKS.index(f"right_{n}")) for n in ("shoulder", "hip")),
+]
 LEG_LENGTH = 0.85  # hip to knee to ankle: every actor is scaled to this, which suits Digit's stride
 ANKLE_HEIGHT = 0.07
 
@@ -22,6 +28,7 @@ class Human:
     """In metres with z up, on a floor at z = 0, starting over the origin and facing +x."""
 
     points: np.ndarray  # (frames, landmarks, 3)
+    mask: np.ndarray  # (frames, 46): the pose fields that the source can vouch for
 
     def __getitem__(self, part: str) -> np.ndarray:
         """(frames, 2, 3): the left and the right one."""
@@ -35,9 +42,9 @@ class Human:
         """From the right one to the left one."""
         return self[part][:, 0] - self[part][:, 1]
 
-    def limb_length(self, root: str, middle: str, end: str) -> float:
-        bones = length(self[middle] - self[root]) + length(self[end] - self[middle])
-        return float(np.median(bones))
+    def span(self, *parts: str) -> float:
+        """The usual length of a chain of bones."""
+        return sum(float(np.median(length(self[a] - self[b]))) for a, b in pairwise(parts))
 
     @property
     def heading(self) -> np.ndarray:
@@ -54,17 +61,3 @@ class Human:
         """(frames, 2): how far the lowest part of each foot is above where it usually rests."""
         heights = np.stack([self["ankle"][..., 2], self["toe"][..., 2]])
         return (heights - np.median(heights.min(axis=2), axis=1)[:, None, None]).min(axis=0)
-
-    @classmethod
-    def from_positions(cls, times: np.ndarray, positions: Mapping[str, np.ndarray]) -> "Human":
-        points = np.stack([positions[name] for name in LANDMARKS], axis=1)
-        ticks = np.arange(times[0], times[-1] + 1e-9, DT)
-        raw = cls(make_interp_spline(times, points)(ticks))
-        tall = (raw.middle("shoulder") - raw.middle("ankle")).mean(axis=0)
-        axis = int(np.abs(tall).argmax())
-        sign = np.sign(tall[axis])
-        scale = LEG_LENGTH / raw.limb_length("hip", "knee", "ankle")
-        upright = cls(np.roll(raw.points, 2 - axis, axis=-1) * (1, sign, sign) * scale)
-        floor = np.median(upright["ankle"][..., 2].min(axis=1)) - ANKLE_HEIGHT
-        origin = (*upright.middle("hip")[0, :2], floor)
-        return cls((upright.points - origin) @ spin(2, upright.heading[0]))

@@ -14,11 +14,14 @@ _MOMENTUM = 0.8  # the share of its speed that the motion is expected to keep
 _LOST_FRAMES = 10  # after this many infeasible frames, start afresh
 
 
-def follow(goals: Goals, solve: Solver = gauss_newton) -> tuple[np.ndarray, np.ndarray]:
+def follow(
+    goals: Goals, solve: Solver = gauss_newton, frames: int | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """Configurations, and which were solved. The rest are infeasible, and are interpolated."""
-    path, solved = np.zeros((len(goals), SIZE)), np.zeros(len(goals), bool)
+    frames = len(goals.height[:frames])
+    path, solved = np.zeros((frames, SIZE)), np.zeros(frames, bool)
     last, speed, frames_ago = first_guess(goals, 0), np.zeros(SIZE), np.inf
-    for frame in range(len(goals)):
+    for frame in range(frames):
         fresh = frames_ago > _LOST_FRAMES
         problem = Problem(goals, frame, None if fresh else last + _MOMENTUM * speed)
         low, high = problem.bounds(last, frames_ago)

@@ -26,11 +26,11 @@ _CUSHION, _CUSHIONING = 0.15, 20.0
 _ARM_GAP, _FOOT_GAP = 0.015, 0.01
 _ARM_LEASH = 1.0  # rad from the rough path
 
-_JOINTS = [name for name, link in LINKS.items() if link.parent and not link.joint.stiffness]
+JOINTS = [name for name, link in LINKS.items() if link.parent and not link.joint.stiffness]
 MOTORS = coordinates(digit.MOTORS)
 ARMS = coordinates([f"{side}_{name}" for side in SIDES for name in digit.ARM])
 SIZE = digit_plant().num_positions()
-_LEGS = np.setdiff1d(coordinates(_JOINTS), ARMS)
+_LEGS = np.setdiff1d(coordinates(JOINTS), ARMS)
 _LEG_ROWS = np.eye(SIZE)[_LEGS]
 _Z = POSITION.stop - 1
 
@@ -87,7 +87,7 @@ _DAMPING = np.where(np.arange(SIZE) < BASE.stop, _BASE_DAMPING, _JOINT_DAMPING)
 def first_guess(goals: Goals, frame: int) -> np.ndarray:
     """An easy stand, moved to where the frame takes place."""
     configuration, stand = np.zeros(SIZE), joint_angles(digit.STAND)
-    configuration[coordinates(_JOINTS)] = [stand[name] for name in _JOINTS]
+    configuration[coordinates(JOINTS)] = [stand[name] for name in JOINTS]
     configuration[ARMS] = goals.arm_angles[frame]
     configuration[ATTITUDE] = 0, 0, goals.attitude[frame, 2]
     centre = goals.centre[frame]
@@ -134,6 +134,10 @@ class Terms:
     costs: np.ndarray  # the sum of their squares is to be least
     equalities: np.ndarray  # are to be 0
     inequalities: np.ndarray  # are to be 0 or more
+
+    @property
+    def constraints(self) -> np.ndarray:
+        return np.concatenate([self.equalities, self.inequalities])
 
 
 class Problem:

@@ -1,1 +1,76 @@
-"""One reader for each file format."""
+"""One reader for each file format. All of them lead to the same `Human`."""
+
+import multiprocessing
+import struct
+import warnings
+import zipfile
+import zlib
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
+
+from mhc_core.errors import MhcError
+from mhc_retarget.human import Human
+from mhc_retarget.normalise import human_from_positions
+from mhc_retarget.options import Options
+from mhc_retarget.readers.bvh import read_bvh
+from mhc_retarget.readers.fbx import read_fbx
+from mhc_retarget.readers.files import format_of
+from mhc_retarget.readers.gltf import read_gltf
+from mhc_retarget.readers.joints import find_landmarks, read_joint_map
+from mhc_retarget.readers.smpl import read_smpl
+from mhc_retarget.readers.video import read_video
+
+_RIGS = {
+    ".bvh": read_bvh,
+    ".fbx": read_fbx,
+    ".glb": read_gltf,
+    ".gltf": read_gltf,
+    ".npz": read_smpl,
+}
+_VIDEOS = (".mp4", ".mov", ".m4v", ".mkv", ".avi", ".webm")
+_ASF_AMC = "ASF/AMC is not read: convert the pair to BVH, with amc2bvh for example"
+_ADVICE = {
+    ".c3d": "C3D holds markers, not joints: solve them to a skeleton in your capture software, "
+    "and export BVH or FBX",
+    ".amc": _ASF_AMC,
+    ".asf": _ASF_AMC,
+    ".pkl": "pickles can run code and are never loaded: save `poses` and `trans` with numpy.savez",
+}
+READABLE = (*_RIGS, *_VIDEOS)
+FORMATS = (*READABLE, *_ADVICE)
+# How parsers say that a file is not what its name claims.
+_MALFORMED = (
+    *(ValueError, LookupError, TypeError, AttributeError, EOFError, RecursionError),
+    *(struct.error, zlib.error, zipfile.BadZipFile),
+)
+
+
+def _read_rig(path: Path, options: Options) -> tuple[Human, list[str]]:
+    with warnings.catch_warnings(record=True) as remarks:
+        warnings.simplefilter("ignore")
+        warnings.filterwarnings("always", module="mhc_retarget", category=UserWarning)
+        try:
+            rig = _RIGS[format_of(path)](path, options)
+            positions = find_landmarks(rig, read_joint_map(options.joint_map))
+        except _MALFORMED as error:
+            raise MhcError(f"cannot be read as {format_of(path)[1:].upper()}: {error}") from None
+    window = options.start, options.end
+    human = human_from_positions(rig.times, positions, options.up, window=window)
+    return human, [str(remark.message) for remark in remarks]
+
+
+def read_human(path: Path, options: Options) -> tuple[Human, list[str]]:
+    """The motion, and any remarks for the user on how it was read."""
+    kind = format_of(path)
+    if kind in _VIDEOS:
+        return read_video(path, options), []
+    if kind not in _RIGS:
+        raise MhcError(_ADVICE.get(kind, f"unknown format; these are read: {' '.join(READABLE)}"))
+    if kind != ".fbx":
+        return _read_rig(path, options)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
+        try:
+            return child.submit(_read_rig, path, options).result()
+        except BrokenProcessPool:
+            raise MhcError("the FBX reader crashed on it: export it again, or as BVH") from None

@@ -1,0 +1,89 @@
+"""Finds the landmarks in a rig.
+
+Exporters disagree on what "shoulder", "arm" and "leg" mean, but hardly on hands and feet. So only
+those are found by name, and the rest by walking up the tree from them.
+"""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from mhc_core.digit import SIDES
+from mhc_core.errors import MhcError
+from mhc_retarget.human import LANDMARKS
+from mhc_retarget.readers.files import read_toml
+from mhc_retarget.readers.rig import Rig
+from mhc_retarget.signals import length
+
+_LIMBS = {"hand|wrist": ("wrist", "elbow", "shoulder"), "foot|ankle": ("ankle", "knee", "hip")}
+_SIDE = {"left": "(?:left|lf|lt|l)", "right": "(?:right|rt|r)"}
+# Joints that bend nothing: controls, twist bones, and further segments of one bone.
+_HELPER = re.compile(r"twist|roll|share|\b(ik|pole|target|assimp)\b|^$")
+_SEGMENT = re.compile(r"\.?\d\d\d$")
+
+
+def read_joint_map(path: Path | None) -> dict[str, str]:
+    try:
+        names = read_toml(path) if path else {}
+    except MhcError as error:
+        raise MhcError(f"{path}: {error}") from None
+    if unknown := names.keys() - LANDMARKS:
+        raise MhcError(f"{path}: unknown landmark {min(unknown)!r}; use {', '.join(LANDMARKS)}")
+    return names
+
+
+def _words(name: str) -> str:
+    """`mixamorig:LeftHand` gives "left hand", and `IK_hand.L` "ik hand l"."""
+    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name.split(":")[-1])).lower()
+
+
+def _limb_end(rig: Rig, side: str, kinds: str) -> int | None:
+    sided = _SIDE[side]
+    pattern = re.compile(
+        rf"\b{sided}\b.*\b({kinds})|\b{sided}({kinds})|\b({kinds})(.*\b)?{sided}\b"
+    )
+    words = list(map(_words, rig.names))
+    found = [i for i, name in enumerate(words) if pattern.search(name) and not _HELPER.search(name)]
+    # Fingers are named after the hand too, and controls hang near the root.
+    firsts = [joint for joint in found if not set(found) & set(rig.ancestors(joint))]
+    return max(firsts, key=lambda joint: len(rig.ancestors(joint)), default=None)
+
+
+def _is_helper(rig: Rig, joint: int) -> bool:
+    name, parent = rig.names[joint], rig.names[rig.parents[joint]]
+    segment = _SEGMENT.search(name) and _SEGMENT.sub("", name) == _SEGMENT.sub("", parent)
+    return bool(segment or (name.isascii() and _HELPER.search(_words(name))))
+
+
+def _next_up(rig: Rig, joint: int) -> int | None:
+    """The joint at the near end of the bone that ends at `joint`."""
+    above = [other for other in rig.ancestors(joint) if not _is_helper(rig, other)][:3]
+    distances = [length(rig.position(other)[-1] - rig.position(joint)[-1]) for other in above]
+    apart = (j for j, gap in zip(above, distances, strict=True) if not gap < 0.1 * max(distances))
+    return next(apart, None)
+
+
+def _toe(rig: Rig, ankle: int) -> int | None:
+    below = [joint for joint in range(len(rig.names)) if ankle in rig.ancestors(joint)]
+    below.sort(key=lambda joint: ("heel" in rig.names[joint].lower(), len(rig.ancestors(joint))))
+    return next((j for j in below if not np.allclose(rig.position(j), rig.position(ankle))), None)
+
+
+def find_landmarks(rig: Rig, joint_map: Mapping[str, str]) -> dict[str, np.ndarray]:
+    """World positions by landmark. `joint_map` names joints for any of them."""
+    if absent := [name for name in joint_map.values() if name not in rig.names]:
+        raise MhcError(f"it has no joint {absent[0]!r}, which the joint map names")
+    joints = {landmark: rig.names.index(name) for landmark, name in joint_map.items()}
+    for side in SIDES:
+        for kinds, parts in _LIMBS.items():
+            joint = _limb_end(rig, side, kinds)
+            for part in parts:
+                if (joint := joints.get(f"{side}_{part}", joint)) is None:
+                    advice = "if it is one, name the joint in a --joint-map file"
+                    raise MhcError(f"not a human skeleton: found no {side}_{part}; {advice}")
+                joints[f"{side}_{part}"], joint = joint, _next_up(rig, joint)
+        if (toe := _toe(rig, joints[f"{side}_ankle"])) is not None:
+            joints.setdefault(f"{side}_toe", toe)
+    return {landmark: rig.position(joint) for landmark, joint in joints.items()}

@@ -1,0 +1,102 @@
+"""How well a clip came out, and when its source asks for what Digit cannot do."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from mhc_core import kinematics, pose
+from mhc_core.digit import GRAVITY, SIDES, SOLE_HALF_SIZE
+from mhc_core.kinematics import Frame, attitude_matrix, site_frame
+from mhc_core.pose import DT
+from mhc_retarget.feet import Feet
+from mhc_retarget.goals import Goals
+from mhc_retarget.human import Human
+from mhc_retarget.imitate import MAX_TRAVEL
+from mhc_retarget.plant import ATTITUDE, POSITION, coordinates
+from mhc_retarget.problem import JOINTS
+from mhc_retarget.signals import length, planar, smooth, spans
+
+_MOST_TIMES = 6
+
+
+@dataclass(frozen=True)
+class Report:
+    seconds: float
+    steps: int
+    hand_error: float  # m from their goals, on average
+    imbalance: float  # m that the zero-moment point is outside the soles, on average
+    dropped: int  # frames
+    warnings: list[str]
+
+    def __str__(self) -> str:
+        summary = (
+            f"{self.seconds:.1f} s, steps {self.steps}, hands {100 * self.hand_error:.1f} cm off, "
+            f"balance {100 * self.imbalance:.1f} cm off, frames dropped {self.dropped}"
+        )
+        return "\n  warning: ".join([summary, *self.warnings])
+
+
+def _when(events: Mapping[str, np.ndarray]) -> list[str]:
+    """A line for each event that happens, with its times."""
+    lines = []
+    for event, flags in events.items():
+        times = [f"{start * DT:.1f}-{stop * DT:.1f} s" for start, stop in spans(flags)]
+        if len(times) > _MOST_TIMES:
+            times[_MOST_TIMES:] = [f"and {len(times) - _MOST_TIMES} more"]
+        if times:
+            lines.append(f"{event}: {', '.join(times)}")
+    return lines
+
+
+def source_warnings(human: Human) -> list[str]:
+    ground = human.foot_lift.min(axis=1)
+    hips, knees = human.middle("hip")[:, 2] - ground, human["knee"][..., 2].min(axis=1) - ground
+    speed = np.abs(np.gradient(smooth(planar(human.middle("hip")), 0.15), DT))
+    events = {
+        "a jump or a climb, which Digit does on the ground": smooth(ground, 0.03) > 0.07,
+        "floor work, for which Digit only crouches": (hips < 0.35) | (knees < 0.12),
+        f"travel over {MAX_TRAVEL} m/s, which is slowed": speed > MAX_TRAVEL,
+        "legs not seen, and masked out": ~human.mask[:, pose.LEGS].all(axis=1),
+        "an arm not seen, and masked out": ~human.mask[:, pose.ARMS].all(axis=1),
+    }
+    return _when(events)
+
+
+def _outside_soles(centre: np.ndarray, feet: Feet) -> np.ndarray:
+    """How far the zero-moment point is from a sole slid from one planted foot to the other."""
+    centre = smooth(centre, 0.04)
+    push = np.gradient(np.gradient(centre, DT, axis=0), DT, axis=0)
+    push[:6] = push[-6:] = np.nan  # unknown this near the ends
+    point = planar(centre) - planar(push) * centre[:, 2] / (GRAVITY + push[:, 2]).clip(1)
+    share = np.linspace(1.0 - feet.stance[:, 1], 1.0 * feet.stance[:, 0], 21)
+    place, yaw = (share * x[:, 0] + (1 - share) * x[:, 1] for x in (feet.place, feet.yaw))
+    local = (point - place) * np.exp(-1j * yaw)
+    beyond = np.abs(np.stack([local.real, local.imag], axis=-1)) - SOLE_HALF_SIZE
+    return np.nan_to_num(length(beyond.clip(0)).min(axis=0))
+
+
+def assess(goals: Goals, path: np.ndarray, solved: np.ndarray, warnings: list[str]) -> Report:
+    angles = dict(zip(JOINTS, path[:, coordinates(JOINTS)].T, strict=True))
+    links = kinematics.link_frames(
+        angles, Frame(path[:, POSITION], attitude_matrix(path[:, ATTITUDE]))
+    )
+    hands = [
+        site_frame(links, f"{side}_hand").position - site_frame(links, f"{side}_shoulder").position
+        for side in SIDES
+    ]
+    hand_error = length(np.stack(hands, axis=1) - goals.hands)
+    imbalance = _outside_soles(kinematics.centre_of_mass(links), goals.feet)
+    events = {
+        "no feasible posture, so interpolated": ~solved,
+        "a hand is too slow or out of reach": smooth(hand_error.max(axis=1), 0.15) > 0.2,
+        "out of balance": smooth(imbalance, 0.1) > 0.05,
+    }
+    return Report(
+        len(path) * DT,
+        sum(len(spans(~planted)) for planted in goals.feet.stance.T),
+        hand_error.mean(),
+        imbalance.mean(),
+        int((~solved).sum()),
+        warnings + _when(events),
+    )

@@ -1,0 +1,10 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>mhc_retarget</name>
+  <version>0.1.0</version>
+  <description>Turns human motion into clips for Digit</description>
+  <maintainer email="maintainers@example.org">MHC maintainers</maintainer>
+  <license>MIT</license>
+  <exec_depend>mhc_core</exec_depend>
+  <export><build_type>ament_python</build_type></export>
+</package>
