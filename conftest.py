@@ -1,12 +1,20 @@
 """Fixtures for every package's tests."""
 
 import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 80)  # away from any stack that is running
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 @pytest.fixture(scope="session")
@@ -16,3 +24,55 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the reference data is not beside this checkout")
     return folder
+
+
+@pytest.fixture
+def browser_page():
+    """A page in real Chromium."""
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("Chromium is not installed")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        flags = ["--disable-quic", "--enable-unsafe-swiftshader"]
+        browser = playwright.chromium.launch(executable_path=chromium, args=flags)
+        yield browser.new_page(viewport={"width": 1100, "height": 1000})
+        browser.close()
+
+
+@pytest.fixture
+def eventually():
+    """Waits until a condition holds, and returns its value."""
+
+    def wait(condition, seconds=20.0, pause=lambda: time.sleep(0.01)):
+        deadline = time.monotonic() + seconds
+        while not (value := condition()):
+            assert time.monotonic() < deadline, f"still false after {seconds} s"
+            pause()
+        return value
+
+    return wait
+
+
+@pytest.fixture
+def spawn():
+    """Starts processes that do not outlive the test. `process.output()` is what one has printed."""
+    processes = []
+
+    def start(*command):
+        command = [sys.executable, "-m", "mhc_core", *command[1:]] if command[0] == "mhc" else command
+        log = tempfile.TemporaryFile()  # noqa: SIM115
+        process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log)
+        process.output = lambda: os.pread(log.fileno(), 1 << 20, 0).decode()
+        processes.append((process, log))
+        return process
+
+    yield start
+    for process, _ in processes:
+        process.terminate()
+    for process, log in processes:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(20)
+        process.kill()
+        print(process.output())
+        log.close()

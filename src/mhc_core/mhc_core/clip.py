@@ -2,6 +2,7 @@
 
 import zipfile
 import zlib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -84,6 +85,16 @@ def load_clip(path: Path) -> Clip:
 def clip_files(folder: Path = SHIPPED_CLIPS) -> list[Path]:
     """Every clip file in or under `folder`."""
     return sorted(folder.rglob("[!.]*.npz"))
+
+
+def gather_clips(paths: Iterable[Path]) -> dict[Path, Clip]:
+    """The clips that `paths` name, as files or as folders."""
+    files = []
+    for path in paths:
+        if not (found := clip_files(path) if path.is_dir() else [path]):
+            raise MhcError(f"{path} holds no clips (.npz); `mhc retarget` makes them")
+        files += found
+    return {file: load_clip(file) for file in files}
 
 
 def find_clip(name: str) -> Path:

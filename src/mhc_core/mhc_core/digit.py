@@ -219,6 +219,7 @@ DRIVES = {name: link.joint.drive for name, link in LINKS.items() if link.joint.d
 MOTOR_LOW, MOTOR_HIGH = np.array([LINKS[name].joint.limits for name in MOTORS]).T
 MAX_TORQUE = np.array([DRIVES[name].torque for name in MOTORS])
 MAX_SPEED = np.array([DRIVES[name].speed for name in MOTORS])
+MAX_KP = 400.0
 MAX_DAMPING = np.array([DRIVES[name].max_damping for name in MOTORS])
 
 _LEFT_STAND = np.array([0.333, -0.027, 0.192, 0.229, -0.013, -0.020, -0.106, 0.895, -0.009, 0.345])

@@ -13,7 +13,6 @@ from mhc_core import digit
 from mhc_core.digit import LINKS, RODS, SIDES, SITES, Vector
 
 KEYPOINTS = tuple(f"{side}_{part}" for part in ("hand", "elbow", "knee", "foot") for side in SIDES)
-_NEWTON_STEPS = 6
 
 
 class Frame(NamedTuple):
@@ -92,7 +91,16 @@ def rod_length(name: str) -> float:
 def _rod_gaps(side: str, angles: dict[str, np.ndarray], free: list[str]) -> tuple[np.ndarray, ...]:
     """How far each rod's ends are from fitting it, and the slopes against the `free` joints."""
     frames = {f"{side}_hip_pitch": ORIGIN}
-    for part in ("knee", "shin", "tarsus", "heel_spring", "toe_a", "toe_b", "toe_pitch", "toe_roll"):
+    for part in (
+        "knee",
+        "shin",
+        "tarsus",
+        "heel_spring",
+        "toe_a",
+        "toe_b",
+        "toe_pitch",
+        "toe_roll",
+    ):
         name = f"{side}_{part}"
         frames[name] = child_frame(frames[LINKS[name].parent], name, angles.get(name, 0.0))
     gaps, slopes = [], []
@@ -107,8 +115,11 @@ def _rod_gaps(side: str, angles: dict[str, np.ndarray], free: list[str]) -> tupl
     return np.stack(gaps, axis=-1), np.stack(slopes, axis=-2) * acts
 
 
-def joint_angles(motors: np.ndarray) -> dict[str, np.ndarray]:
-    """All 30 joint angles by name. Toe motors that ask for the impossible give a bounded guess."""
+def joint_angles(motors: np.ndarray, steps: int = 6) -> dict[str, np.ndarray]:
+    """All 30 joint angles by name, after at most `steps` of Newton's method on the rods.
+
+    No steps at all are good enough to draw. Impossible toe motor angles give a bounded guess.
+    """
     angles = dict(zip(digit.MOTORS, np.moveaxis(motors, -1, 0), strict=True))
     for side in SIDES:
         free = [f"{side}_{part}" for part in ("tarsus", "toe_pitch", "toe_roll")]
@@ -117,11 +128,12 @@ def joint_angles(motors: np.ndarray) -> dict[str, np.ndarray]:
             [-angles[f"{side}_knee"][..., None], toes @ digit.TOE_FROM_MOTORS.T], axis=-1
         )
         bound = np.array([np.pi, 1.2, 1.0])
-        for _ in range(_NEWTON_STEPS):
-            angles |= zip(free, np.moveaxis(guess.clip(-bound, bound), -1, 0), strict=True)
+        angles |= zip(free, np.moveaxis(guess, -1, 0), strict=True)
+        for _ in range(steps):
             gaps, slopes = _rod_gaps(side, angles, free)
             step = np.linalg.solve(slopes, gaps[..., None])[..., 0]
-            guess = guess.clip(-bound, bound) - step.clip(-0.3, 0.3)
+            guess = (guess - step.clip(-0.3, 0.3)).clip(-bound, bound)
+            angles |= zip(free, np.moveaxis(guess, -1, 0), strict=True)
             if np.abs(step).max(initial=0) < 1e-7:
                 break
     return {name: np.zeros(motors.shape[:-1]) for name in digit.JOINTS} | angles

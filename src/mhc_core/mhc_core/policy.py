@@ -10,17 +10,9 @@ import onnxruntime
 from mhc_core import digit, pose
 from mhc_core.errors import MhcError
 from mhc_core.files import SHIPPED_POLICY
+from mhc_core.robot import SENSOR_SIZES
 
 FORMAT = 1
-MAX_KP = 400.0
-SENSOR_SIZES = {
-    "motor_position": len(digit.MOTORS),
-    "motor_velocity": len(digit.MOTORS),
-    "joint_position": len(digit.JOINTS),
-    "joint_velocity": len(digit.JOINTS),
-    "orientation": 4,
-    "angular_velocity": 3,
-}
 INPUT_SIZES = SENSOR_SIZES | {"target": pose.SIZE, "mask": pose.SIZE}
 OUTPUTS = ["setpoint", "next_memory"]
 
@@ -82,7 +74,10 @@ class Policy:
         self.kp, self.kd = (_numbers(metadata, key, len(digit.MOTORS)) for key in ("kp", "kd"))
         self.target_low = _numbers(metadata, "target_low", pose.SIZE)
         self.target_high = _numbers(metadata, "target_high", pose.SIZE)
-        for key, gains, limit in (("kp", self.kp, MAX_KP), ("kd", self.kd, digit.MAX_DAMPING)):
+        for key, gains, limit in (
+            ("kp", self.kp, digit.MAX_KP),
+            ("kd", self.kd, digit.MAX_DAMPING),
+        ):
             if (outside := (gains <= 0) | (gains > limit)).any():
                 motor = digit.MOTORS[outside.argmax()]
                 raise MhcError(f"metadata '{key}' of {motor} is outside what the drive accepts")

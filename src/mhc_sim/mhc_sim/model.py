@@ -10,7 +10,7 @@ from mhc_core import digit, kinematics
 from mhc_core.digit import LINKS, RODS, SIDES, SITES
 from mhc_core.shapes import SELF_CONTACTS, SHAPES, Box
 
-FULL_HZ, LEAN_HZ = 2000, 150
+FULL_HZ = 2000
 FEET = tuple(f"{side}_foot" for side in SIDES)
 
 _GEOM, _OBJECT = mujoco.mjtGeom, mujoco.mjtObj
@@ -145,7 +145,7 @@ def _lean_leg(spec: mujoco.MjSpec, side: str, kd: dict[str, float]) -> None:
         type=mujoco.mjtEq.mjEQ_TENDON,
         name1=f"{side}_achilles",
         data=np.zeros(mujoco.mjNEQDATA),
-        solref=(2 / LEAN_HZ, 1),
+        solref=(2 * spec.option.timestep, 1),
         solimp=(0.995, 0.995, 0.001, 0.5, 2),
     )
     motors_from_toe = np.linalg.inv(digit.TOE_FROM_MOTORS)
@@ -158,10 +158,10 @@ def _lean_leg(spec: mujoco.MjSpec, side: str, kd: dict[str, float]) -> None:
         spec.joint(name).damping[0] += leverage * (LINKS[motor].joint.damping + kd[motor])
 
 
-def lean_spec(kp: np.ndarray, kd: np.ndarray) -> mujoco.MjSpec:
+def lean_spec(kp: np.ndarray, kd: np.ndarray, hz: int) -> mujoco.MjSpec:
     """No rods, 30 degrees of freedom, only the feet collide. Each control is a PD setpoint."""
     links = [name for name in LINKS if not name.endswith(_LEAN_DROPS)]
-    spec = _skeleton(LEAN_HZ, links, FEET)
+    spec = _skeleton(hz, links, FEET)
     spec.option.iterations, spec.option.ls_iterations, spec.option.tolerance = 4, 8, 1e-5
     spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND
     damping = dict(zip(digit.MOTORS, kd, strict=True))
@@ -175,7 +175,7 @@ def lean_spec(kp: np.ndarray, kd: np.ndarray) -> mujoco.MjSpec:
         if name in links:
             spec.joint(name).damping[0] += damping[name]
     for first, second in (*((foot, "floor") for foot in FEET), FEET):
-        spec.add_pair(geomname1=first, geomname2=second, solref=(2 / LEAN_HZ, 1))
+        spec.add_pair(geomname1=first, geomname2=second, solref=(2 * spec.option.timestep, 1))
     return spec
 
 

@@ -4,6 +4,9 @@ import numpy as np
 from mujoco.batch import Batch
 
 from mhc_core import digit
+from mhc_sim.robots import Robots
+
+DAMPING_RANGE, ENCODER_OFFSET = (-0.5, 2.5), 0.05
 
 
 def vary(
@@ -16,7 +19,7 @@ def vary(
     """Redraw robots `ids`, all but their joint damping, and return their ground slopes.
 
     `strength` (robots,) is 1 for the published ranges and 0 for the drawing. `payload` (robots, 2)
-    is the mass in each hand. A slope is the angle by which gravity leans towards +x and +y.
+    is the mass in each hand. A slope is the quaternion from the floor's frame to the level.
     """
     model = batch.model
 
@@ -44,4 +47,13 @@ def vary(
     down = np.column_stack([slope, -np.sqrt(1 - (slope**2).sum(axis=1))])
     batch.expand("opt.gravity")[ids] = digit.GRAVITY * down
     batch.set_const(ids)
-    return slope
+    turns = np.column_stack([np.ones(len(ids)), slope[:, ::-1] * (-0.5, 0.5), np.zeros(len(ids))])
+    return turns / np.linalg.norm(turns, axis=1, keepdims=True)
+
+
+def vary_robots(robots: Robots, rng: np.random.Generator) -> None:
+    """Draw each of them from the published ranges."""
+    count = len(robots.qpos)
+    robots.slope = vary(robots.batch, np.arange(count), np.ones(count), np.zeros((count, 2)), rng)
+    robots.passive_damping *= 1 + rng.uniform(*DAMPING_RANGE, robots.passive_damping.shape)
+    robots.encoder_offset += rng.uniform(-1, 1, robots.encoder_offset.shape) * ENCODER_OFFSET

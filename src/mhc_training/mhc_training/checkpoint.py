@@ -47,14 +47,8 @@ def load_checkpoint(path: Path) -> Checkpoint:
         stored = torch.load(path, map_location="cpu", weights_only=True)
         if stored["format"] != FORMAT:
             raise MhcError(f"{path}: format {stored['format']}; this release reads format {FORMAT}")
-        parts = stored["recipe"]
-        recipe = Recipe(
-            Network(**parts["network"]),
-            Ppo(**parts["ppo"]),
-            Curriculum(**parts["curriculum"]),
-            parts["seed"],
-            parts["clips"],
-        )
+        parts, kinds = stored["recipe"], {"network": Network, "ppo": Ppo, "curriculum": Curriculum}
+        recipe = Recipe(**parts | {name: kind(**parts[name]) for name, kind in kinds.items()})
         progress = Progress(**stored["progress"])
         return Checkpoint(recipe, progress, stored["weights"], stored["optimizer"])
     except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, TypeError):

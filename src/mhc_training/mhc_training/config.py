@@ -1,6 +1,7 @@
 """Every setting of a training run. Each field is a flag of `mhc train`."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from tyro.conf import Suppress
 
@@ -16,32 +17,32 @@ class Network:
 
 @dataclass(frozen=True)
 class Ppo:
-    robots: int = 384
+    robots: int = 512
     """Simulated by each worker."""
     steps: int = 24
     """Of each robot between updates."""
     epochs: int = 2
-    minibatches: int = 6
+    minibatches: int = 8
     discount: float = 0.98
     gae_lambda: float = 0.92
     clip: float = 0.2
-    target_kl: float = 0.03
+    target_kl: float = 0.04
     """The learning rate is adapted to keep each update's divergence near this."""
-    entropy: float = 0.002
-    smoothness: float = 0.05
+    entropy: float = 0.001
+    smoothness: float = 0.5
     """Weight of the penalty on jitter in the mean action."""
 
 
 @dataclass(frozen=True)
 class Curriculum:
-    whole_body_from: float = 4e6
+    whole_body_from: float = 3e6
     """Samples of walking and push recovery before leg motion from clips is asked for."""
-    whole_body_ramp: float = 4e6
+    whole_body_ramp: float = 3e6
     """Samples over which its share then grows."""
     whole_body_share: float = 0.55
     max_push: float = 170.0
     """N s. Pushes grow towards this while few of them end in a fall."""
-    push_falls: float = 0.07
+    push_falls: float = 0.1
     """The share of pushes that should end in a fall."""
     max_payload: float = 10.0
     """kg in both hands together."""
@@ -54,6 +55,8 @@ class Recipe:
     network: Network = field(default_factory=Network)
     ppo: Ppo = field(default_factory=Ppo)
     curriculum: Curriculum = field(default_factory=Curriculum)
+    physics_hz: Literal[100, 150, 200, 250] = 100
+    """Of the lean model. Higher is truer and slower."""
     seed: int = 0
     clips: Suppress[tuple[str, ...]] = ()
     """What `--clips` named, kept so that a resumed run learns from them too."""

@@ -5,6 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from mhc_core import digit, pose
+from mhc_core.blender import Blender
 from mhc_training.library import Library
 
 
@@ -19,7 +20,9 @@ def _root_command(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Six root values and their mask."""
     root = pose.REST[pose.ROOT].copy()
     if rng.random() > 0.3:
-        root[:3] = rng.uniform((-0.7, -0.4, -1.2), (1.1, 0.4, 1.2)) * (rng.random(3) < (0.8, 0.5, 0.55))
+        root[:3] = rng.uniform((-0.7, -0.4, -1.2), (1.1, 0.4, 1.2)) * (
+            rng.random(3) < (0.8, 0.5, 0.55)
+        )
         if rng.random() < 0.15:
             root[:3] = rng.uniform(1.0, 1.6), root[1] / 3, root[2] / 3
     if rng.random() < (0.25 if root[:3].any() else 0.5):
@@ -43,7 +46,9 @@ def _partial_mask(rng: np.random.Generator) -> np.ndarray:
 
 
 class Director:
-    def __init__(self, count: int, library: Library, whole_body_share: float, rng: np.random.Generator) -> None:
+    def __init__(
+        self, count: int, library: Library, whole_body_share: float, rng: np.random.Generator
+    ) -> None:
         self._library, self._rng = library, rng
         self.whole_body_share = whole_body_share
         self.kind = np.zeros(count, int)
@@ -54,11 +59,16 @@ class Director:
         self._mask = np.zeros((count, pose.SIZE), bool)
         self._steps_left = np.zeros(count, int)
         self._difficulty = np.ones(len(library.frames))
-        self.restart(np.arange(count))
+        # Some robots get their directives as the controller node gives them, the others raw.
+        self._blended = slice(0, count // 3)
+        self._blender = Blender(count // 3)
+        self._present = np.tile(pose.REST, (count // 3, 1))
+        self.advance(np.tile(digit.STAND, (count, 1)))
 
     def restart(self, ids: np.ndarray) -> None:
-        for robot in ids:
-            self._draw(robot)
+        """These robots are new: they get no directive for a step, and then a fresh one."""
+        self._steps_left[ids] = self.target[ids] = self.mask[ids] = 0
+        self._blender.reset(ids[ids < self._blended.stop])
 
     def note_falls(self, ids: np.ndarray) -> None:
         """Clips that robots fall in come up more often."""
@@ -99,18 +109,23 @@ class Director:
             mask[pose.SPEEDS] = False
         self.kind[robot], self._mask[robot] = kind, mask
 
-    def advance(self) -> None:
+    def advance(self, angles: np.ndarray) -> None:
+        """Move `target` and `mask` one step on, for robots with these motor angles."""
         self._frame += self._rate
         self._steps_left -= 1
-        self.restart(np.flatnonzero(self._steps_left <= 0))
+        for robot in np.flatnonzero(self._steps_left <= 0):
+            self._draw(robot)
+        target, mask = self._raw_directive()
+        some = self._blended
+        self._present[:, pose.ANGLES] = angles[some]
+        target[some], mask[some] = self._blender.step(target[some], mask[some], self._present)
+        self.target, self.mask = target * mask, mask.astype(np.float32)
 
-    def directive(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each robot's target and mask, as the policy gets them."""
+    def _raw_directive(self) -> tuple[np.ndarray, np.ndarray]:
         (target, known), (arms, arms_known) = map(
             self._library.at, self._clip, self._frame, self._rate
         )
         target, known = np.where(pose.ARMS, arms, target), np.where(pose.ARMS, arms_known, known)
         commanded = self.kind < Kind.WHOLE_BODY
         target[commanded, pose.ROOT], known[commanded, pose.ROOT] = self._root[commanded], True
-        mask = (self._mask & known).astype(np.float32)
-        return target * mask, mask
+        return target, self._mask & known

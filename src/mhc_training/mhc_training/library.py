@@ -1,26 +1,14 @@
 """The motion that training draws on: clips, their mirror images, and improvised arm motion."""
 
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 
 from mhc_core import digit, pose
-from mhc_core.clip import Clip, clip_files, load_clip
-from mhc_core.errors import MhcError
+from mhc_core.clip import Clip
 
 _IMPROVISED = 200
 _ARM_LOW, _ARM_HIGH = np.array([-1.0, -2.2, -1.2, -1.3]), np.array([0.2, 1.7, 1.2, 1.3])
-
-
-def gather(paths: Iterable[Path]) -> list[Clip]:
-    """The clips that `paths` name, as files or as folders."""
-    files = []
-    for path in paths:
-        if not (found := clip_files(path) if path.is_dir() else [path]):
-            raise MhcError(f"{path} holds no clips (.npz); `mhc retarget` makes them")
-        files += found
-    return [load_clip(file) for file in files]
 
 
 def improvise(rng: np.random.Generator, frames: int = 8 * pose.RATE_HZ) -> Clip:

@@ -11,7 +11,7 @@ from mhc_training.rewards import PRIVILEGED
 from mhc_training.rollout import Experience
 
 _REWARD_SCALE = 0.1  # keeps values near 1
-_CRITIC_RATE = 5e-4
+_CRITIC_RATE = 6e-4
 _RATES = (1e-5, 2e-3)
 _LEAST_LOG_STD = -2.8
 
@@ -39,7 +39,9 @@ def advantages(
 
 
 class Learner(nn.Module):
-    def __init__(self, actor: Actor, critic_widths: tuple[int, ...], settings: Ppo, device: torch.device) -> None:
+    def __init__(
+        self, actor: Actor, critic_widths: tuple[int, ...], settings: Ppo, device: torch.device
+    ) -> None:
         super().__init__()
         self.actor, self._settings = actor, settings
         self.critic = MirrorMlp(FEATURES + PRIVILEGED, *critic_widths, 1, output_gain=0.3)
@@ -93,19 +95,23 @@ class Learner(nn.Module):
         inputs, action, old_log_prob, advantage, outcome, valid = batch
         settings, log_std = self._settings, self.actor.log_std
         weight = valid / valid.sum().clamp(min=1)
-        mean, estimate, _, _ = self.actor(inputs[..., :FEATURES], *state)
+        mean, estimate, _, _ = self.actor(inputs[..., :FEATURES].flatten(0, 1), *state, len(inputs))
         mean, truth = mean.view_as(action), inputs[..., FEATURES : FEATURES + ESTIMATES]
         log_prob = (-0.5 * ((action - mean) / log_std.exp()).square() - log_std).sum(dim=(2, 3))
         log_ratio = (log_prob - old_log_prob).clamp(-5, 2)
         ratio = log_ratio.exp()
         clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
         gain = (torch.minimum(ratio * advantage, clipped * advantage) * weight).sum()
-        value_loss = ((self._value(inputs) - outcome).square() * weight).sum()
-        miss = nn.functional.smooth_l1_loss(estimate.view_as(truth), truth, reduction="none", beta=0.1)
+        # Neighbouring steps teach the critic much the same, so it skips every other one.
+        some = slice(int(torch.randint(2, ())), None, 2)
+        value_loss = 2 * ((self._value(inputs[some]) - outcome[some]).square() * weight[some]).sum()
+        miss = nn.functional.smooth_l1_loss(
+            estimate.view_as(truth), truth, reduction="none", beta=0.1
+        )
         estimate_loss = (miss.mean(dim=(2, 3)) * weight).sum()
         jitter = (mean[..., :10].diff(2, dim=0).square().mean(dim=(2, 3)) * weight[2:]).sum()
         excess = ((mean.abs() - 3).relu().square().sum(dim=(2, 3)) * weight).sum()
-        loss = value_loss + 5 * estimate_loss + 20 * settings.smoothness * jitter + 0.1 * excess
+        loss = value_loss + 5 * estimate_loss + settings.smoothness * jitter + 0.1 * excess
         self.optimizer.zero_grad()
         (loss - gain - settings.entropy * 2 * log_std.sum()).backward()
         self._apply_gradients()
@@ -117,7 +123,9 @@ class Learner(nn.Module):
         flat = averaged(torch.cat([gradient.flatten() for gradient in gradients]))
         if not flat.isfinite().all():
             return
-        for gradient, mean in zip(gradients, flat.split([g.numel() for g in gradients]), strict=True):
+        for gradient, mean in zip(
+            gradients, flat.split([g.numel() for g in gradients]), strict=True
+        ):
             gradient.copy_(mean.view_as(gradient))
         for network in (self.actor, self.critic):
             nn.utils.clip_grad_norm_(network.parameters(), 1.0)

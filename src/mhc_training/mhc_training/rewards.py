@@ -11,7 +11,7 @@ from mhc_training.agent import sides
 from mhc_training.agent.agent import ESTIMATES
 from mhc_training.agent.memory import Memory
 from mhc_training.agent.perception import Wish
-from mhc_training.agent.sides import ARM, LEG, blend, constant, join, length, other, seen
+from mhc_training.agent.sides import ARM, LEG, constant, join, length, other, seen
 from mhc_training.world import Truth
 
 WEIGHTS = {
@@ -109,9 +109,9 @@ def terms(facts: Facts, wish: Wish, memory: Memory, drift: Tensor) -> dict[str, 
     leg_error = ((facts.angles - wish.angles)[..., LEG].abs() * leg_given).sum(-1, keepdim=True)
     leg_error = leg_error / leg_given.sum(-1, keepdim=True).clamp(min=2)
     # A walking foot is held to the stance's width alone.
-    placed = join(1 - wish.walking, 1 - 0.5 * wish.walking)
+    placed = 1 - wish.walking * constant([1, 0.5])
     misplaced = length((facts.ankle - wish.anchor)[..., :2] * placed)
-    twisted = (facts.angles[..., 1:2] - wish.anchor[..., 2:]).abs() * (1 - wish.scripted)
+    twisted = (facts.angles[..., 1:2] - wish.anchor[..., 2:]).abs() * ~wish.scripted
     grounded = (facts.clearance < 0.004).float()
     near_ground = (1 - facts.clearance / 0.02).clamp(0, 1)
     gap = length((facts.ankle - other(facts.ankle) * _MIRRORED[1]) * constant([0.5, 1, 1]))
@@ -126,7 +126,7 @@ def terms(facts: Facts, wish: Wish, memory: Memory, drift: Tensor) -> dict[str, 
         "feet": _near(misplaced, 0.15),
         "lift": _near((facts.clearance - memory.lift).abs(), 0.05),
         "alive": torch.ones_like(grounded),
-        "fidgeting": blend(2 * memory.swing.sign(), 0 * grounded, wish.walking),
+        "fidgeting": 2 * memory.swing.sign() * ~wish.walking,
         "slip": (length(facts.sole_velocity[..., :2]) * grounded).clamp(max=1.5),
         "stamping": (facts.sole_velocity[..., 2:].clamp(-2, 0).square() * near_ground),
         "foot_tilt": facts.sole_tilt * (0.3 + 0.7 * near_ground),

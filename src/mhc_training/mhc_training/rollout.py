@@ -43,11 +43,11 @@ class Rollouts:
 
     def _look(self, facts: rewards.Facts) -> tuple[Situation, Tensor]:
         sensors = Sensors(*map(torch.from_numpy, self._world.sense()))
-        target, mask = map(torch.from_numpy, self._director.directive())
+        target, mask = map(torch.from_numpy, (self._director.target, self._director.mask))
         situation = self._agent.perceive(sensors, target, mask, self._memory)
         return situation, rewards.privileged(facts, situation.wish.goal, self._drift)
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def collect(self, steps: int, push: float) -> tuple[Experience, dict[str, float]]:
         """The experience and its counts. `push` is the hardest shove, in N s."""
         world, director = self._world, self._director
@@ -73,17 +73,24 @@ class Rollouts:
             reward = rewards.total(rewards.terms(facts, wish, memory, self._drift))
             reward += rewards.FALL * torch.from_numpy(fell)
             rows.append((memory.action, noise, reward, *map(torch.from_numpy, (valid, fell))))
-            commanded, shoved = director.kind < Kind.WHOLE_BODY, world.since_push < _PUSH_BLAME_STEPS
+            commanded, shoved = (
+                director.kind < Kind.WHOLE_BODY,
+                world.since_push < _PUSH_BLAME_STEPS,
+            )
             counts.update(tally.count_step(valid, fell, commanded, shoved))
             counts.update(blowups=blown.sum(), pushes=(valid & commanded)[pushed].sum())
             director.note_falls(np.flatnonzero(fell))
             alive = valid & ~fell
-            director.advance()
+            director.advance(world.angles)
         situation, privileged = self._look(facts)
         looks.append((situation.features, privileged))
-        counts.update(tally.count_errors(self._errors(facts, wish, memory), alive & ~shoved, commanded))
+        counts.update(
+            tally.count_errors(self._errors(facts, wish, memory), alive & ~shoved, commanded)
+        )
         self._restart(~alive | (self._rng.random(world.count) < steps / _EPISODE_STEPS))
-        stacked = (torch.stack(column) for table in (looks, rows) for column in zip(*table, strict=True))
+        stacked = (
+            torch.stack(column) for table in (looks, rows) for column in zip(*table, strict=True)
+        )
         return Experience._make([*stacked, start.hidden, start.cell]), dict(counts)
 
     def _restart(self, ended: np.ndarray) -> None:
@@ -98,6 +105,6 @@ class Rollouts:
             "heading_rad": wish.heading_error.abs(),
             "tilt_rad": length(facts.tilt - wish.goal[..., 3:5]),
             "height_m": (facts.height - wish.goal[..., 5:]).abs(),
-            "foot_m": length((facts.ankle - wish.anchor)[..., :2]) * (1 - wish.walking),
-            "stepping": 2 * memory.swing.sign() * (1 - wish.walking),
+            "foot_m": length((facts.ankle - wish.anchor)[..., :2]) * ~wish.walking,
+            "stepping": 2 * memory.swing.sign() * ~wish.walking,
         }

@@ -51,7 +51,7 @@ class Trainer:
         torch.manual_seed(rng.integers(2**62))
         library = Library(job.clips, rng)
         self._director = Director(recipe.ppo.robots, library, self._whole_body_share(), rng)
-        world = World(recipe.ppo.robots, recipe.curriculum, rng)
+        world = World(recipe, rng)
         self._rollouts = Rollouts(self._agent, world, self._director, rng)
 
     def _whole_body_share(self) -> float:
@@ -64,7 +64,9 @@ class Trainer:
         self._agent.actor.load_state_dict(self._learner.actor.state_dict())
         self._director.whole_body_share = self._whole_body_share()
         experience, counts = self._rollouts.collect(self._recipe.ppo.steps, progress.push)
-        figures = self._learner.update(Experience(*(part.to(self._device) for part in experience)))
+        figures = self._learner.update(
+            Experience(*(part.to(self._device, copy=True) for part in experience))
+        )
         summed = averaged(torch.tensor(list(counts.values()), dtype=torch.float64)) * self._workers
         totals = dict(zip(counts, summed.tolist(), strict=True))
         progress.samples += round(totals["samples"])
@@ -75,7 +77,9 @@ class Trainer:
 
     def checkpoint(self) -> Checkpoint:
         weights = {name: value.cpu() for name, value in self._learner.state_dict().items()}
-        return Checkpoint(self._recipe, self.progress, weights, self._learner.optimizer.state_dict())
+        return Checkpoint(
+            self._recipe, self.progress, weights, self._learner.optimizer.state_dict()
+        )
 
 
 def work(job: Job, rank: int, workers: int, interrupted: Callable[[], bool]) -> None:

@@ -35,9 +35,9 @@ def train(
         os.environ[f"{library}_NUM_THREADS"] = "1"
     from filelock import FileLock, Timeout
 
+    from mhc_core.clip import gather_clips
     from mhc_training.checkpoint import FILE_NAME, load_checkpoint
     from mhc_training.export import export_policy
-    from mhc_training.library import gather
     from mhc_training.trainer import Job
     from mhc_training.workers import run_workers
 
@@ -61,7 +61,8 @@ def train(
         recipe = replace(recipe, network=start.recipe.network)
     elif (run / "policy.onnx").exists():
         raise MhcError(f"{run} holds a policy.onnx but no {FILE_NAME}: name another --run")
-    job = Job(run, 60 * minutes, recipe, gather([SHIPPED_CLIPS, *map(Path, recipe.clips)]), start)
+    library = gather_clips([SHIPPED_CLIPS, *map(Path, recipe.clips)])
+    job = Job(run, 60 * minutes, recipe, list(library.values()), start)
     run.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(run / ".lock", timeout=0):

@@ -11,9 +11,9 @@ from mhc_core import digit, kinematics
 from mhc_core.pose import DT, RATE_HZ
 from mhc_sim import model as models
 from mhc_sim.drives import deliverable
-from mhc_sim.variation import vary
+from mhc_sim.variation import DAMPING_RANGE, ENCODER_OFFSET, vary
 from mhc_training.agent.agent import KD, KP
-from mhc_training.config import Curriculum
+from mhc_training.config import Recipe
 
 # Standard deviations for motor angles, motor speeds, the quaternion and the gyro.
 _NOISE = np.repeat([0.002, 0.06, 0.005, 0.05], [20, 20, 4, 3]).astype(np.float32)
@@ -39,9 +39,11 @@ class Truth(NamedTuple):
 
 
 class World:
-    def __init__(self, count: int, curriculum: Curriculum, rng: np.random.Generator) -> None:
+    def __init__(self, recipe: Recipe, rng: np.random.Generator) -> None:
+        count, curriculum, hz = recipe.ppo.robots, recipe.curriculum, recipe.physics_hz
+        self._substeps = hz // RATE_HZ
         self.count, self._curriculum, self._rng = count, curriculum, rng
-        model = self._model = models.lean_spec(KP, KD).compile()
+        model = self._model = models.lean_spec(KP, KD, hz).compile()
         self._batch = batch = Batch(model, count, 1)
         self._qpos, self._qvel = batch.bind("qpos"), batch.bind("qvel")
         self._xpos, self._site_xpos = batch.bind("xpos"), batch.bind("site_xpos")
@@ -52,7 +54,7 @@ class World:
         self._hocks = [model.body(f"{side}_tarsus").id for side in digit.SIDES]
         self._to_motors = self._transmission()
         self._starts = self._starting_postures()
-        self._passive_damping = models.lean_spec(KP, 0 * KD).compile().dof_damping
+        self._passive_damping = models.lean_spec(KP, 0 * KD, hz).compile().dof_damping
 
         self._encoder_offset = np.zeros((count, 20))
         self._latency = np.zeros((count, 1), np.float32)
@@ -90,11 +92,12 @@ class World:
         strength = self._curriculum.randomization * rng.uniform(-0.3, 1.2, count).clip(0, 1) ** 2
         load = self._curriculum.max_payload * rng.random(count) * (rng.random(count) < 0.2)
         self._payload[ids] = load[:, None] * rng.dirichlet((6, 6), count)
-        slope = vary(batch, ids, strength, self._payload[ids], rng)
-        self._slope[ids] = np.column_stack([np.ones(count), slope[:, ::-1] * (-0.5, 0.5), 0 * load])
-        extra = strength[:, None] * rng.uniform(-0.5, 2.5, (count, self._model.nv))
+        self._slope[ids] = vary(batch, ids, strength, self._payload[ids], rng)
+        extra = strength[:, None] * rng.uniform(*DAMPING_RANGE, (count, self._model.nv))
         batch.expand("dof_damping")[ids] = self._model.dof_damping + extra * self._passive_damping
-        self._encoder_offset[ids] = strength[:, None] * rng.uniform(-0.05, 0.05, (count, 20))
+        self._encoder_offset[ids] = (
+            strength[:, None] * rng.uniform(-1, 1, (count, 20)) * ENCODER_OFFSET
+        )
         self._latency[ids, 0] = rng.uniform(0, _MAX_LATENCY / DT, count)
         self._sheltered[ids] = rng.random(count) < 0.3
         self._push_left[ids], self.since_push[ids] = 0, np.inf
@@ -111,8 +114,17 @@ class World:
         self._speeds = self._qvel[:, 6:] @ self._to_motors
         self._orientation = qmult(self._slope.T, self._qpos[:, 3:7].T).T
         self._readings[:] = np.hstack(
-            [self._angles + self._encoder_offset, self._speeds, self._orientation, self._qvel[:, 3:6]]
+            [
+                self._angles + self._encoder_offset,
+                self._speeds,
+                self._orientation,
+                self._qvel[:, 3:6],
+            ]
         )
+
+    @property
+    def angles(self) -> np.ndarray:
+        return self._angles
 
     def sense(self) -> list[np.ndarray]:
         """Motor angles, motor speeds, orientation and gyro: a little late, and noisy."""
@@ -135,15 +147,19 @@ class World:
     def step(self, setpoint: np.ndarray, alive: np.ndarray) -> np.ndarray:
         """Advance the robots that are `alive` by one policy step. Returns those that blew up."""
         batch = self._batch
-        spring = deliverable(KP * (setpoint - self._encoder_offset - self._angles), self._speeds, KD)
+        spring = deliverable(
+            KP * (setpoint - self._encoder_offset - self._angles), self._speeds, KD
+        )
         batch.bind("ctrl")[:] = self._angles + spring / KP
-        batch.bind("xfrc_applied")[:, self._base, :3] = self._push_force * (self._push_left > 0)[:, None]
+        batch.bind("xfrc_applied")[:, self._base, :3] = (
+            self._push_force * (self._push_left > 0)[:, None]
+        )
         self._push_left = np.maximum(self._push_left - 1, 0)
         self.since_push += 1
         self._earlier_readings[:] = self._readings
         self._earlier_soles = self._site_xpos[:, self._soles]
         clock = batch.bind("time").copy()
-        batch.step(alive, models.LEAN_HZ // RATE_HZ)
+        batch.step(alive, self._substeps)
         # MuJoCo restarts the clock of a simulation that it finds unstable.
         sound = (batch.bind("time") > clock) & (np.abs(self._qvel).max(axis=1) < 100)
         blown = alive & ~sound

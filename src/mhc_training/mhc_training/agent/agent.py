@@ -11,7 +11,7 @@ from mhc_training.agent import footwork, leg, sides
 from mhc_training.agent.memory import Memory
 from mhc_training.agent.network import Actor
 from mhc_training.agent.perception import Body, Sensors, Wish, begin, interpret, sense
-from mhc_training.agent.sides import ARM, blend, constant, join, left_part, other
+from mhc_training.agent.sides import ARM, constant, join, left_part
 from mhc_training.config import Network
 
 # Gains, and the radians that one unit of action adds.
@@ -28,12 +28,12 @@ _MOTOR_SETTINGS = {
     "elbow": (200, 11, 0.08),
 }
 KP, KD, _SCALE = np.array([_MOTOR_SETTINGS[name.split("_", 1)[1]] for name in digit.MOTORS]).T
-ACTION_SCALE, SIDE_KP = left_part(_SCALE), left_part(KP)
-_LOW, _HIGH = left_part(digit.MOTOR_LOW), left_part(digit.MOTOR_HIGH)
-_TORQUE_REACH = left_part(digit.MAX_TORQUE / KP)
+ACTION_SCALE = left_part(_SCALE)
+_STAND = left_part(digit.STAND)
 _ARM_LEAD_TICKS = left_part((KD + 2) / KP / DT - 0.5)[ARM]
+_SERVO = leg.Servo(KP)
 
-SENSES, FEATURES, ACTIONS = 44, 115, 12  # actions: ten offsets, the urge to step and its pace
+SENSES, FEATURES, ACTIONS = 44, 117, 12  # actions: ten offsets, the urge to step and its pace
 ESTIMATES = 5  # base velocity, height above the stand in units of 0.2 m, this sole's clearance
 
 
@@ -45,59 +45,51 @@ class Situation(NamedTuple):
 
 
 def _features(body: Body, wish: Wish, memory: Memory) -> Tensor:
-    """The network's input, each part scaled to about 1. The first `SENSES` feed the LSTM."""
-    phase = 2 * np.pi * memory.swing
-    stand = constant([0, 0, 0, 0, 0, digit.STAND_HEIGHT])
+    """The network's input, each part less its usual value and scaled to about 1.
+
+    The first `SENSES` feed the LSTM.
+    """
     parts = [
-        (body.angles - leg.STAND, 2),
-        (body.speeds, 0.35),
-        (memory.setpoint - body.angles, 4),
-        (body.tilt, 4),
-        (body.gyro, 1),
-        (body.ankle - constant([0, 0.13, -0.9]), 6),
-        (body.ankle_velocity, 1.5),
-        (memory.load - 0.5, 2),
-        (memory.lift, 15),
-        (memory.swing, 1),
-        (phase.sin(), 1),
-        (phase.cos(), 1),
-        (memory.swing.sign(), 1),
-        (memory.fatigue, 1),
-        (memory.action, 1),
-        ((wish.angles - body.angles) * wish.given, 3),
-        (wish.speeds, 0.35),
-        (wish.given[..., :7], 0.5),
-        (wish.scripted, 1),
-        (wish.walking, 1),
-        (wish.goal - stand, [2, 3, 1, 4, 3, 6]),
-        (wish.goal - memory.goal, [20, 20, 4, 40, 40, 80]),
-        (wish.goal[..., 3:5] - body.tilt, 12),
-        (wish.heading_error, 8),
-        (memory.drift, 12),
-        (wish.anchor - body.foot, [10, 10, 5]),
-        (wish.anchor_step, [70, 70, 30]),
-        (wish.lift, 20),
-        (memory.arm_bias[..., :2], 15),
+        (body.angles, _STAND, 2),
+        (body.speeds, 0, 0.35),
+        (memory.setpoint - body.angles, 0, 4),
+        (body.tilt, 0, 4),
+        (body.gyro, 0, 1),
+        (body.ankle, [0, 0.13, -0.9], 6),
+        (body.ankle_step, 0, 75),
+        (memory.unload, 0, 2),
+        (memory.lift, 0, 15),
+        (memory.swing, 0, 1),
+        ((memory.swing * constant([np.pi, 2 * np.pi, 3 * np.pi])).sin(), 0, 1),
+        (memory.fatigue, 0, 1),
+        (memory.action, 0, 1),
+        ((wish.angles - body.angles).where(wish.given, 0.0), 0, 3),
+        (wish.speeds, 0, 0.35),
+        (join(wish.given, wish.walking).float(), 0, 0.5),
+        (wish.goal, [0, 0, 0, 0, 0, digit.STAND_HEIGHT], [2, 3, 1, 4, 3, 6]),
+        (wish.goal - memory.goal, 0, [20, 20, 4, 40, 40, 80]),
+        (wish.goal[..., 3:5] - body.tilt, 0, 12),
+        (wish.heading_error, 0, 8),
+        (memory.drift, 0, 12),
+        (wish.anchor - body.foot, 0, [10, 10, 5]),
+        (wish.anchor_step, 0, [70, 70, 30]),
+        (wish.lift, 0, 20),
+        (memory.arm_bias[..., :2], 0, 15),
     ]
-    scales = np.concatenate([np.broadcast_to(scale, int(part.shape[-1])) for part, scale in parts])
-    return (join(*(part for part, _ in parts)) * constant(scales)).clamp(-6, 6)
+    usual, scale = (
+        constant(np.hstack([np.broadcast_to(row[column], int(row[0].shape[-1])) for row in parts]))
+        for column in (1, 2)
+    )
+    return ((join(*(row[0] for row in parts)) - usual) * scale).clamp(-6, 6)
 
 
-def _leg_prior(situation: Situation, feet: footwork.Footwork) -> Tensor:
-    body, wish, memory, _ = situation
-    spot, hip_yaw, lift = feet.aim.split([2, 1, 1], -1)
+def _leg_prior(body: Body, wish: Wish, feet: footwork.Footwork) -> Tensor:
     # A planted leg brings the torso to its goal; a lifted one allows for where the torso is.
-    goal = (wish.goal + 2 * (wish.goal - memory.goal))[..., 3:]
-    actual = join(body.tilt, leg.ANKLE_HEIGHT - other(body.ankle[..., 2:]))
-    tilt, height = blend(goal, actual, 0.7 * feet.airborne).split([2, 1], -1)
-    ankle = join(spot, lift + leg.ANKLE_HEIGHT - height)
-    angles = leg.reach(ankle, hip_yaw.clamp(-0.7, 0.7), tilt)
-    tiptoe = wish.angles[..., 4:6] - leg.level_toes(wish.angles[..., :4], wish.goal[..., 3:5])
-    tiptoe = tiptoe.clamp(-0.25, 0.25) * wish.given[..., 4:6] * wish.scripted
-    toes = leg.level_toes(angles, tilt) + tiptoe
-    torque = leg.carrying_torque(body.angles[..., :4], body.ankle, body.tilt) * feet.load
-    angles = angles.clamp(_LOW[:4], _HIGH[:4])
-    return join(angles + torque / SIDE_KP[:4], toes.clamp(_LOW[4:6], _HIGH[4:6]))
+    righting = (wish.goal[..., 3:] - body.posture) * (1 - 0.8 * feet.airborne)
+    force = leg.support(body.ankle, body.tilt, feet.toewards) * (0.5 - feet.unload)
+    demands = join(feet.aim - join(body.foot, body.clearance), righting, force)
+    toes = leg.level_toes(body.leg_posture) + wish.tiptoe
+    return join(body.angles[..., :4], toes) + _SERVO(body.waves, demands)
 
 
 class Agent(nn.Module):
@@ -117,20 +109,20 @@ class Agent(nn.Module):
     def act(self, situation: Situation, noise: Tensor | None = None) -> tuple[Tensor, Memory]:
         """The 20 setpoints and the next memory. Training explores by adding `noise` to actions."""
         body, wish, memory, features = situation
-        action, estimate, hidden, cell = self.actor(features[None], memory.hidden, memory.cell)
+        action, estimate, hidden, cell = self.actor(features, memory.hidden, memory.cell)
         if noise is not None:
             action = action + noise
-        offset, urge, pace = action.clamp(-4, 4).split([10, 1, 1], -1)
-        velocity = estimate[..., :2]
-        feet = footwork.plan(body, wish, memory, velocity, urge, (0.5 * pace.tanh()).exp())
-        arm_bias = (memory.arm_bias + 0.04 * (memory.arm - body.angles[..., ARM])).clamp(-0.15, 0.15)
+        offset, urge, pace = action.split([10, 1, 1], -1)
+        surplus = (estimate[..., :2] - wish.goal[..., :2]).clamp(-1.8, 1.8)
+        feet = footwork.plan(body, wish, memory, surplus, urge, 1 + 0.4 * pace.clamp(-1, 2))
+        arm_bias = (memory.arm_bias + 0.04 * (memory.arm - body.arm)).clamp(-0.15, 0.15)
         arm = wish.arm + _ARM_LEAD_TICKS * (wish.arm - memory.arm) + arm_bias
-        setpoint = join(_leg_prior(situation, feet), arm) + offset * ACTION_SCALE
-        setpoint = sides.approach(body.angles, setpoint, _TORQUE_REACH)
-        drift = 0.98 * memory.drift + (wish.goal[..., :2] - velocity) * DT
+        setpoint = join(_leg_prior(body, wish, feet), arm) + offset * ACTION_SCALE
+        setpoint = sides.approach(body.angles, setpoint, 1.0)  # all the torque there is
+        drift = 0.98 * memory.drift - surplus * DT
         return setpoint.flatten(1) @ sides.MOTORS.T, Memory(
-            started=memory.started,
-            up=body.up,
+            started=memory.started.clamp(min=1),
+            tilt=body.tilt,
             facing=body.facing,
             heading_error=wish.heading_error,
             goal=wish.goal,
@@ -139,7 +131,7 @@ class Agent(nn.Module):
             anchor_step=wish.anchor_step,
             foot=feet.foot,
             lift=feet.lift,
-            load=feet.load,
+            unload=feet.unload,
             swing=feet.swing,
             fatigue=feet.fatigue,
             arm=wish.arm,

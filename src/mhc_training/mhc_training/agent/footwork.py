@@ -12,90 +12,92 @@ import torch
 from torch import Tensor
 
 from mhc_core.pose import DT
-from mhc_training.agent import leg
 from mhc_training.agent.memory import Memory
 from mhc_training.agent.perception import ACROSS, Body, Wish
-from mhc_training.agent.sides import approach, blend, constant, join, length, other
+from mhc_training.agent.sides import approach, constant, join, length, other
 
-STEP_SECONDS, STEP_HEIGHT = 0.38, 0.08
-_CAPTURE_SECONDS = 0.27  # a foot lands this far ahead for each m/s of unwanted velocity
-_NARROWEST = 0.14  # between the ankles
-_LEAD_TICKS = 2.5  # planned motion is sent this far ahead, to overcome the drives' damping
-_LIFT_STEP, _LOAD_STEP = constant([1.3 * DT]), constant([0.2])
+_STEP_SECONDS, _STEP_HEIGHT = 0.38, 0.085
+_TICK = DT / _STEP_SECONDS
+_CAPTURE = 0.27 * constant([[1, 0, 0], [0, 1, 0]])  # metres of foothold for each m/s too many
+_NARROWER = constant([0, -0.045, 0])  # the body's sway widens a step by as much again
+_LEAD_TICKS = constant([3, 3, 3, 1.5])  # planned motion is sent ahead, against the drives' damping
+
+# A foothold's y is at least 0.14 m from the other foot's.
+_APART, _LEAST_LANDING = constant([0, -1, 0]), constant([-9, 0.14, -9])
+# The ground's velocity under a foot is turn * (y, -x, 0) + (-vx, -vy, turn).
+_SWIRL, _SLIDE = constant([[0, -1, 0], [1, 0, 0], [0, 0, 0]]), constant([-1, -1, 1])
+# What makes a step due: unwanted velocity in x and y, and the feet's misfit in x, y and yaw.
+_UPSET_WHEN_FREE = constant([6, 6, 20, 20, 5])
+_UPSET_WHEN_SCRIPTED = _UPSET_WHEN_FREE / 1.8
+# Which leg takes it: the network's choice, the fresher, the less loaded, the more misplaced.
+_CLAIM = constant([[1.5], [-4], [4], [3]])
+_PRESSURE = constant([[1.3, 0], [0, 1.3], [0, 0], [0.5, 0], [0, 0.4]])
 _LEFT_FIRST = constant([[1e-3], [0]])
-_TWIST = constant([1, 1, 0.25])  # metres of misplacement for x, y and yaw
 
 
 class Footwork(NamedTuple):
     foot: Tensor
     lift: Tensor
-    load: Tensor
+    unload: Tensor
     swing: Tensor
     fatigue: Tensor
     aim: Tensor  # x, y, hip yaw and lift to send to the leg
     airborne: Tensor
-
-
-def _airborne(lift: Tensor) -> Tensor:
-    return (lift / 0.015).clamp(0, 1)
+    toewards: Tensor  # how far ahead of the ankle the sole should press
 
 
 def _time_steps(
-    wish: Wish, memory: Memory, surplus: Tensor, urge: Tensor, pace: Tensor
+    wish: Wish, memory: Memory, upsets: Tensor, urge: Tensor, tick: Tensor, misplaced: Tensor
 ) -> tuple[Tensor, Tensor]:
     """Each leg's swing progress and fatigue, one tick on."""
-    swing = memory.swing + memory.swing.sign() * pace * (DT / STEP_SECONDS)
-    landed = (swing >= 1).float()
-    swing, fatigue = swing * (1 - landed), torch.maximum(memory.fatigue * 0.93, landed)
-
-    airborne = _airborne(memory.lift) * wish.scripted * (1 - fatigue)
-    misplaced = (wish.anchor - memory.foot) * _TWIST
-    askew = length(misplaced - other(misplaced) * ACROSS) * (1 - airborne) * (1 - other(airborne))
-    upset = torch.maximum(length(surplus) / 0.15, askew / 0.05)
-    patience = 1 + 0.4 * (wish.scripted + other(wish.scripted))
-    urge = 1.5 * urge + (upset / patience).clamp(max=3.5) - 2 + 4 * wish.walking
-    claim = urge + 4 * airborne - 3 * fatigue - 2 * memory.load + 3 * length(misplaced) + _LEFT_FIRST
-    wanted = torch.maximum(urge, other(urge)) > 0
-    starts = wanted & (claim > other(claim)) & (swing + other(swing) == 0)
-    return swing + starts.float() * (DT / STEP_SECONDS + 0.35 * airborne), fatigue
-
-
-def _share_weight(wish: Wish, memory: Memory, grounded: Tensor) -> Tensor:
-    across = constant([1, -1])
-    far = other(wish.anchor[..., :2]) * across
-    stance = wish.anchor[..., :2] - far
-    towards = ((leg.balance_point(wish.goal[..., 3:5]) - far) * stance).sum(-1, keepdim=True)
-    claim = grounded * (towards / (length(stance).square() + 1e-4)).clamp(0.15, 0.85) + 1e-4
-    return approach(memory.load, claim / (claim + other(claim)), _LOAD_STEP)
+    swing = memory.swing + memory.swing.sign() * tick
+    landed = swing >= 1
+    swing, fatigue = swing.masked_fill(landed, 0), (memory.fatigue * 0.93).masked_fill(landed, 1)
+    upset = length(upsets * _UPSET_WHEN_FREE.where(wish.free, _UPSET_WHEN_SCRIPTED))
+    eagerness = urge - 0.6 * fatigue  # a step that has just landed gets time to take effect
+    due = wish.walking | (upset.clamp(max=4) + eagerness + other(eagerness) > 2)
+    claim = join(urge, fatigue, memory.unload, length(misplaced)) @ _CLAIM + _LEFT_FIRST
+    starts = due & (claim > other(claim)) & (swing == other(swing))
+    head_start = (6 * memory.lift).clamp(_TICK, 0.4)  # for a foot that is already up
+    return head_start.where(starts, swing), fatigue
 
 
 def plan(
-    body: Body, wish: Wish, memory: Memory, velocity: Tensor, urge: Tensor, pace: Tensor
+    body: Body, wish: Wish, memory: Memory, surplus: Tensor, urge: Tensor, pace: Tensor
 ) -> Footwork:
-    wanted, turn = wish.goal[..., :2], wish.goal[..., 2:3] + 2 * wish.heading_error
-    surplus = (velocity - wanted).clamp(-1.8, 1.8)
-    swing, fatigue = _time_steps(wish, memory, surplus, urge, pace)
-    stepping = swing.sign()
-    arc = STEP_HEIGHT * (np.pi * swing).sin().square()
-    lift = approach(memory.lift, arc + wish.lift * (1 - stepping - other(stepping)), _LIFT_STEP)
-    unloaded = (torch.minimum(swing, 1 - swing) / 0.12).clamp(max=1)
-    airborne = torch.maximum(_airborne(lift), unloaded)
-    load = _share_weight(wish, memory, 1 - airborne)
+    """`surplus` is the base's velocity less the goal's; `pace` is 1 for a usual step."""
+    misplaced = wish.anchor - memory.foot
+    on_both = 1 - 4 * memory.unload.square()
+    upsets = join(surplus, (misplaced - other(misplaced) * ACROSS) * on_both)
+    swing, fatigue = _time_steps(wish, memory, upsets, urge, pace * _TICK, misplaced)
+    stepping, arc = swing.bool(), (np.pi * swing).sin()
+    lift = (_STEP_HEIGHT * arc * arc).where(stepping | other(stepping), wish.lift)
+    lift = approach(memory.lift, lift, 1.3 * DT)
+    airborne = torch.maximum(lift / 0.015, 3 * arc).clamp(max=0.999)
+    grounded = 1 - airborne
 
-    x, y, _ = memory.foot.split(1, -1)
-    ground_velocity = join(turn * join(y, -x) - wanted, turn)
-    landing = wish.anchor - ground_velocity * ((1 - wish.scripted) * (STEP_SECONDS / 2))
-    landing = landing + join(surplus * _CAPTURE_SECONDS, 0 * x) + stepping * constant([0, -0.045, 0])
-    landing_x, landing_y, landing_yaw = landing.split(1, -1)
-    landing_y = torch.maximum(landing_y, torch.minimum(_NARROWEST - other(y), wish.anchor[..., 1:2]))
-    pull = blend(0.15 * airborne, (0.45 * swing + 0.05) * swing * pace, stepping)
-    move = blend(ground_velocity * (DT * (1 - airborne)), wish.anchor_step, wish.scripted)
-    move = move + pull * (join(landing_x, landing_y, landing_yaw) - memory.foot - move)
-    foot = blend(memory.foot + move, body.foot, 0.2 * (1 - airborne))
+    # Where the body is ahead of its place over the feet, or too fast, the pressure moves under it.
+    ahead = (misplaced * (0.5 - memory.unload)).masked_fill(wish.walking, 0)
+    ahead = ahead + other(ahead) * ACROSS
+    toewards, sideways = (join(ahead, surplus) @ _PRESSURE).clamp(-0.08, 0.08).split(1, -1)
+    # The nearer a planted foot is to the balance point, the more of the weight it takes.
+    claim = (
+        grounded * other(length(wish.anchor[..., :2] - wish.balance) + 0.03) * (1 + 8 * sideways)
+    )
+    unload = approach(memory.unload, 0.5 - claim / (claim + other(claim)), 0.2)
+
+    travel = wish.goal[..., :3] + wish.heading_error * constant([0, 0, 2])
+    ground = travel[..., 2:] * (memory.foot @ _SWIRL) + travel * _SLIDE
+    landing = wish.anchor.where(wish.scripted, wish.anchor - ground * (_STEP_SECONDS / 2))
+    landing = landing + surplus @ _CAPTURE
+    clear = torch.maximum(landing + _NARROWER, other(memory.foot) * _APART + _LEAST_LANDING)
+    pull = (0.5 * swing * swing * pace).where(stepping, 0.15 * airborne)
+    move = wish.anchor_step.where(wish.scripted, ground * (grounded * DT))
+    move = move + pull * (clear.where(stepping, landing) - memory.foot - move)
+    foot = memory.foot + move
+    foot = foot + 0.2 * grounded * (body.foot - foot)
 
     # On two feet, draw the body to where the directive has it between them.
-    offset = wish.anchor - foot
-    centring = (offset + other(offset) * ACROSS).clamp(-0.16, 0.16)
-    centring = centring * (1.2 * load * (1 - load) * (1 - wish.walking))
+    centring = ahead.clamp(-0.03, 0.03) * on_both
     aim = join(foot + centring, lift) + _LEAD_TICKS * join(move, lift - memory.lift)
-    return Footwork(foot, lift, load, swing, fatigue, aim, airborne)
+    return Footwork(foot, lift, unload, swing, fatigue, aim, airborne, toewards)

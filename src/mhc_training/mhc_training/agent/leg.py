@@ -1,124 +1,130 @@
-"""The left leg in closed form.
+"""The left leg's kinematics and statics, as sums of sines.
 
-The Achilles rod keeps the tarsus parallel to the thigh, so in its own plane the leg is two links:
-thigh and tarsus as one, and the shin. Tilt is the base's (roll, pitch). Ankles are relative to the
-base, in the heading frame.
+A leg's *posture* is hip roll, hip yaw, hip pitch and knee, then the base's roll and pitch. The
+ankle's position is exactly a short Fourier series in those six angles, so one sine between two
+matrix products gives it. Ankles are relative to the base, in the heading frame.
 """
+
+from itertools import product
 
 import numpy as np
 from torch import Tensor
 
 from mhc_core import digit, kinematics
-from mhc_training.agent.sides import constant, join, left_part, other
+from mhc_training.agent.sides import constant, join, other
 
 _ZERO = kinematics.link_frames({})
-_SPLAY = float(np.radians(digit.LINKS["left_hip_roll"].euler[0]))
-_HIP = np.array([_ZERO["left_hip_yaw"].position[0], _ZERO["left_hip_roll"].position[1], 0])
-_PITCH_AXIS, _KNEE, _HOCK, _ANKLE = (
-    (_ZERO[f"left_{name}"].position - _HIP) @ kinematics.spin(0, _SPLAY) @ [1j, 0, -1]
-    for name in ("hip_pitch", "knee", "tarsus", "toe_pitch")
-)  # complex numbers: down is real, forward imaginary
-_LINKS = np.array([_KNEE - _PITCH_AXIS + _ANKLE - _HOCK, _HOCK - _KNEE])
-_THIGH, _SHIN = np.abs(_LINKS).tolist()
-_THIGH_BEARING, _SHIN_BEARING = np.angle(_LINKS).tolist()
-_DROP = float(_PITCH_AXIS.real)
 _SOLE = kinematics.site_frame(_ZERO, "left_sole")
-_SOLE_PITCH = float(np.arcsin(_SOLE.rotation[0, 2]))
-_TOE_ROLL_LEVER = float(_ZERO["left_toe_roll"].rotation[:, 2] @ _SOLE.rotation[:, 0])
 ANKLE_HEIGHT = float((_ZERO["left_toe_roll"].position - _SOLE.position) @ _SOLE.rotation[:, 2])
 
-# Hip roll, hip yaw, hip pitch and knee, to: splay, yaw, and the two links' bearings.
-_TO_BEARINGS = constant([[-1, 0, 0, 0], [0, 1, 0, 0], [0, 0, -1, -1], [0, 0, 0, 1]])
-_BEARINGS = constant([_SPLAY, 0, _THIGH_BEARING, _SHIN_BEARING])
-_ACROSS = constant([1, -1, 1])
-_STRAIGHTEST = float(np.cos(_THIGH_BEARING - _SHIN_BEARING - 0.8))  # at a knee angle of 0.8
 
-# Hip roll, hip yaw, hip pitch, knee, base roll and base pitch, to toe pitch and roll.
-_LEVELLING = np.array([[0, 0, 1, 0, 0, 1], np.array([1, 0, 0, 0, -1, 0]) / _TOE_ROLL_LEVER])
-_MOTORS_FROM_TOE = np.linalg.inv(digit.TOE_FROM_MOTORS)
-_LEVEL_TOES = constant((_MOTORS_FROM_TOE @ _LEVELLING).T)
-_LEVEL_TOES_AT_ZERO = constant(_MOTORS_FROM_TOE @ [_SOLE_PITCH, -_SPLAY / _TOE_ROLL_LEVER])
+def _exact_ankle(postures: np.ndarray) -> np.ndarray:
+    names = [f"left_{name}" for name in digit.LEG[:4]]
+    angles = dict(zip(names, postures.T, strict=False)) | {"left_tarsus": -postures[:, 3]}
+    tilt = kinematics.attitude_matrix(np.pad(postures[:, 4:], ((0, 0), (0, 1))))
+    frames = kinematics.link_frames(angles, kinematics.Frame(np.zeros(3), tilt))
+    return frames["left_toe_roll"].position
+
+
+def _series() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Frequencies, phases and amplitudes. No angle appears more than once in a term."""
+    grid = np.array(list(product((0, 1, -1), repeat=6)))
+    spectrum = np.exp(-2j * np.pi / 3 * grid @ grid.T) @ _exact_ankle(2 * np.pi / 3 * grid)
+    order = grid @ 3 ** np.arange(6)  # its sign tells a frequency from its opposite
+    spectrum *= np.where(order == 0, 1, 2)[:, None] / len(grid)
+    kept = (order >= 0) & (np.abs(spectrum).max(axis=1) > 3e-4)
+    phases = np.repeat([np.pi / 2, 0], kept.sum())
+    return np.tile(grid[kept].T, 2), phases, np.vstack([spectrum[kept].real, -spectrum[kept].imag])
+
+
+def _levelling() -> tuple[np.ndarray, np.ndarray]:
+    """The linear map from a posture to the toe motor angles that keep the sole level."""
+    splay = np.radians(digit.LINKS["left_hip_roll"].euler[0])
+    lever = _ZERO["left_toe_roll"].rotation[:, 2] @ _SOLE.rotation[:, 0]
+    pitch_and_roll = np.array([[0, 0, 1, 0, 0, 1], [1 / lever, 0, 0, 0, -1 / lever, 0]])
+    to_motors = np.linalg.inv(digit.TOE_FROM_MOTORS)
+    return to_motors @ pitch_and_roll, to_motors @ [np.arcsin(_SOLE.rotation[0, 2]), -splay / lever]
+
+
+_FREQUENCIES, _PHASES, _AMPLITUDES = _series()
+_TOES, _TOES_AT_ZERO = _levelling()
+_WAVES, _SHIFTS, _ANKLE = constant(_FREQUENCIES), constant(_PHASES), constant(_AMPLITUDES)
+_LEVEL, _LEVEL_AT_ZERO = constant(_TOES.T), constant(_TOES_AT_ZERO)
 
 # The centre of mass is close to a fixed point of the torso plus a share of each ankle.
 _ANKLE_SHARE = 0.07
 _STAND = kinematics.link_frames(kinematics.joint_angles(digit.STAND))
-_STAND_ANKLES = _STAND["left_toe_roll"].position + _STAND["right_toe_roll"].position
-_MASS_POINT = constant((kinematics.centre_of_mass(_STAND) - _ANKLE_SHARE * _STAND_ANKLES) * [1, 0, 1])
+_ANKLES = _STAND["left_toe_roll"].position + _STAND["right_toe_roll"].position
+_MASS_X, _, _MASS_Z = kinematics.centre_of_mass(_STAND) - _ANKLE_SHARE * _ANKLES
+_MASS_LEAN = np.array([[0, -_MASS_Z, 0], [_MASS_Z, 0, -_MASS_X]])
+_MASS_POINT = constant([_MASS_X, 0, _MASS_Z])
+_TO_MASS = constant(
+    np.vstack(
+        [(_ANKLE_SHARE - 1) * np.eye(3), _ANKLE_SHARE * np.diag([1, -1, 1]), _MASS_LEAN, [-1, 0, 0]]
+    )
+)
+_BALANCE_LEAN = constant(_MASS_LEAN[:, :2] / (1 - 2 * _ANKLE_SHARE))
+_BALANCE = _MASS_POINT[:2] / (1 - 2 * _ANKLE_SHARE)
 _CARRIED = 0.93 * digit.MASS * digit.GRAVITY  # a leg does not carry its own lower half
 
-STAND = left_part(digit.STAND)
+
+def waves(posture: Tensor) -> Tensor:
+    return (posture @ _WAVES + _SHIFTS).sin()
 
 
-def _turn(a: Tensor, b: Tensor, cos: Tensor, sin: Tensor) -> tuple[Tensor, Tensor]:
-    return a * cos - b * sin, a * sin + b * cos
+def ankle(waves: Tensor) -> Tensor:
+    return waves @ _ANKLE
 
 
-def ankle(angles: Tensor, tilt: Tensor) -> Tensor:
-    """Where the first four leg `angles` put the ankle."""
-    bearings = join(angles @ _TO_BEARINGS + _BEARINGS, tilt)
-    cos_splay, cos_yaw, cos_thigh, cos_shin, cos_roll, cos_pitch = bearings.cos().split(1, -1)
-    sin_splay, sin_yaw, sin_thigh, sin_shin, sin_roll, sin_pitch = bearings.sin().split(1, -1)
-    ahead = _THIGH * sin_thigh + _SHIN * sin_shin
-    z = -_THIGH * cos_thigh - _SHIN * cos_shin - _DROP
-    y, z = _turn(-ahead * sin_yaw, z, cos_splay, sin_splay)
-    y, z = _turn(y + float(_HIP[1]), z, cos_roll, sin_roll)
-    z, x = _turn(z, ahead * cos_yaw + float(_HIP[0]), cos_pitch, sin_pitch)
-    return join(x, y, z)
-
-
-def _in_base_frame(points: Tensor, tilt: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    (cos_roll, cos_pitch), (sin_roll, sin_pitch) = tilt.cos().split(1, -1), tilt.sin().split(1, -1)
-    x, y, z = points.split(1, -1)
-    x, z = _turn(x, z, cos_pitch, sin_pitch)
-    z, y = _turn(z, y, cos_roll, sin_roll)
-    return x, y, z
-
-
-def reach(point: Tensor, hip_yaw: Tensor, tilt: Tensor) -> Tensor:
-    """The four angles that put the ankle at `point`, or as near as the leg goes."""
-    x, y, z = _in_base_frame(point, tilt)
-    ahead, out, down = (x - float(_HIP[0])) / hip_yaw.cos(), y - float(_HIP[1]), (-z).clamp(min=0.05)
-    aside = ahead * hip_yaw.sin()
-    depth = (out * out + down * down - aside * aside).clamp(min=0.04).sqrt()
-    hip_roll = _SPLAY - (out / down).atan() - (aside / depth).atan()
-    depth = depth - _DROP
-    cos_bend = (ahead * ahead + depth * depth - (_THIGH**2 + _SHIN**2)) / (2 * _THIGH * _SHIN)
-    cos_bend = cos_bend.clamp(-0.95, _STRAIGHTEST)
-    bend = cos_bend.acos()
-    opening = np.pi / 2 - ((_THIGH / _SHIN + cos_bend) / bend.sin()).atan()
-    hip_pitch = _THIGH_BEARING - (ahead / depth).atan() - opening
-    return join(hip_roll, hip_yaw, hip_pitch, (_THIGH_BEARING - _SHIN_BEARING) - bend)
-
-
-def level_toes(angles: Tensor, tilt: Tensor) -> Tensor:
-    """The toe motor angles that keep the sole level."""
-    return join(angles, tilt) @ _LEVEL_TOES + _LEVEL_TOES_AT_ZERO
+def level_toes(posture: Tensor) -> Tensor:
+    return posture @ _LEVEL + _LEVEL_AT_ZERO
 
 
 def balance_point(tilt: Tensor) -> Tensor:
     """The x and y of the centre of mass when the feet are under it, to first order in the tilt."""
-    x, _, z = (_MASS_POINT / (1 - 2 * _ANKLE_SHARE)).tolist()
-    return tilt @ constant([[0, -z], [z, 0]]) + constant([x, 0])
+    return tilt @ _BALANCE_LEAN + _BALANCE
 
 
-def carrying_torque(angles: Tensor, ankles: Tensor, tilt: Tensor) -> Tensor:
-    """The four torques with which this leg alone would hold the robot up.
+def support(ankles: Tensor, tilt: Tensor, toewards: Tensor) -> Tensor:
+    """The ground force, in body weights, with which this leg alone would hold the robot up.
 
-    The force is aimed from the ankle at the centre of mass, so that it does not tip the torso.
+    The force is aimed at the centre of mass, so that it does not tip the torso, from a point that
+    is `toewards` ahead of the ankle. That distance is returned after it.
     """
-    from_base = _ANKLE_SHARE * (ankles + other(ankles) * _ACROSS) - ankles
-    aim = join(*_in_base_frame(from_base, tilt)) + _MASS_POINT
-    rise = (from_base[..., 2:] + _MASS_POINT[2]).clamp(min=0.3)
-    force_x, force_y, force_z = (aim * (_CARRIED / rise)).split(1, -1)
-    bearings = angles @ _TO_BEARINGS + _BEARINGS
-    cos_splay, cos_yaw, cos_thigh, cos_shin = bearings.cos().split(1, -1)
-    sin_splay, sin_yaw, sin_thigh, sin_shin = bearings.sin().split(1, -1)
-    ahead, down = _THIGH * sin_thigh + _SHIN * sin_shin, _THIGH * cos_thigh + _SHIN * cos_shin
-    force_z, force_y = _turn(force_z, force_y, cos_splay, sin_splay)
-    along, across = _turn(force_x, force_y, cos_yaw, sin_yaw)
-    return join(
-        force_y * (down + _DROP) - force_z * ahead * sin_yaw,
-        across * ahead,
-        along * down + force_z * ahead,
-        -_SHIN * (along * cos_shin + force_z * sin_shin),
-    )
+    aim = join(ankles, other(ankles), tilt, toewards) @ _TO_MASS + _MASS_POINT
+    return join(aim / aim[..., 2:].clamp(min=0.3), toewards)
+
+
+class Servo:
+    """Turns what a leg should do into changes of its six setpoints.
+
+    The demands are changes of the foot's x, y, hip yaw and lift, and of the base's roll, pitch and
+    height, and then what `support` gives. The matrix for that varies with the posture, and is
+    fitted to the same waves. A servo closes its error whatever its gain, so a fit is enough.
+    """
+
+    def __init__(self, kp: np.ndarray) -> None:
+        low, high = np.array([-0.2, -0.6, -0.9, -1.1, -0.4, -0.4]), [0.8, 0.6, 1.1, 0.7, 0.4, 1.1]
+        postures = np.random.RandomState(0).uniform(low, high, (1500, 6))
+        bearings = postures @ _FREQUENCIES + _PHASES
+        slopes = np.einsum("nw,aw,wx->nxa", np.cos(bearings), _FREQUENCIES, _AMPLITUDES)
+        changes = np.zeros((len(postures), 6, 7))  # of the posture, for each kinematic demand
+        changes[:, [1, 4, 5], [2, 4, 5]] = 1
+        travel = np.zeros((3, 7))  # of the ankle, likewise
+        travel[[0, 1, 2, 2], [0, 1, 3, 6]] = 1, 1, 1, -1
+        moving = slopes[..., [0, 2, 3]]
+        damped = moving.swapaxes(1, 2) @ moving + 1e-3 * np.eye(3)
+        changes[:, [0, 2, 3]] = np.linalg.solve(
+            damped, moving.swapaxes(1, 2) @ (travel - slopes @ changes)
+        )
+        matrix = np.zeros((len(postures), 6, 11))
+        matrix[:, :4, :7], matrix[:, 4:, :7] = changes[:, :4], _TOES @ changes
+        matrix[:, :4, 7:10] = -slopes[..., :4].swapaxes(1, 2)
+        matrix[:, 2, 10], matrix[:, 4:, 10] = 1, -digit.TOE_FROM_MOTORS[0]  # they pitch the sole
+        matrix[..., 7:] *= _CARRIED / kp[:6, None]
+        basis = np.sin(bearings)
+        gram = basis.T @ basis + 1e-3 * np.eye(basis.shape[1])
+        self._fit = constant(np.linalg.solve(gram, basis.T @ matrix.reshape(len(basis), -1)))
+
+    def __call__(self, waves: Tensor, demands: Tensor) -> Tensor:
+        return ((waves @ self._fit).reshape(-1, 2, 6, 11) * demands[:, :, None]).sum(-1)

@@ -8,7 +8,7 @@ from torch import Tensor
 
 class Memory(NamedTuple):
     started: Tensor
-    up: Tensor  # the filtered vertical, in the base frame
+    tilt: Tensor  # roll and pitch, filtered
     facing: Tensor  # cosine and sine of the yaw
     heading_error: Tensor
     goal: Tensor  # the six root fields being followed
@@ -17,7 +17,7 @@ class Memory(NamedTuple):
     anchor_step: Tensor
     foot: Tensor  # where the prior holds the foot: x, y, hip yaw
     lift: Tensor
-    load: Tensor  # this leg's share of the weight
+    unload: Tensor  # how much less than half of the weight this leg carries
     swing: Tensor  # progress of the step that this leg is taking; 0 on the ground
     fatigue: Tensor  # 1 as this leg lands, then fading: makes the legs take turns
     arm: Tensor  # the angles being followed
@@ -30,7 +30,7 @@ class Memory(NamedTuple):
     @staticmethod
     def sizes(lstm: int) -> list[int]:
         sizes = dict.fromkeys(Memory._fields, 1) | {"hidden": lstm, "cell": lstm}
-        sizes |= {"up": 3, "facing": 2, "goal": 6, "drift": 2, "anchor": 3, "anchor_step": 3}
+        sizes |= {"tilt": 2, "facing": 2, "goal": 6, "drift": 2, "anchor": 3, "anchor_step": 3}
         sizes |= {"foot": 3, "arm": 4, "arm_bias": 4, "setpoint": 10, "action": 12}
         return list(sizes.values())
 

@@ -36,14 +36,16 @@ class MirrorMlp(nn.Module):
     def __init__(self, *sizes: int, output_gain: float) -> None:
         super().__init__()
         self.hidden = nn.ModuleList(MirrorLinear(*pair) for pair in pairwise(sizes[:-1]))
-        self.output = MirrorLinear(*sizes[-2:], gain=output_gain)
+        self.output = nn.Parameter(torch.randn(*sizes[-2:]) * output_gain / sizes[-2] ** 0.5)
+        self.bias = nn.Parameter(torch.zeros(sizes[-1]))
 
     def forward(self, features: Tensor) -> Tensor:
         """(samples, 2, inputs) to (samples, 2, outputs)."""
-        halves = features.unbind(1)
+        halves = features.flatten(1).split(int(features.shape[-1]), -1)
         for layer in self.hidden:
-            halves = tuple(nn.functional.silu(half) for half in layer(*halves))
-        return torch.stack(self.output(*halves), dim=1)
+            halves = tuple(nn.functional.hardswish(half) for half in layer(*halves))
+        outputs = join(*(torch.addmm(self.bias, half, self.output) for half in halves))
+        return outputs.reshape(-1, 2, int(self.bias.shape[0]))
 
 
 class MirrorLstm(nn.Module):
@@ -53,16 +55,15 @@ class MirrorLstm(nn.Module):
         self.loop = MirrorLinear(size, 4 * size, gain=0.7)
 
     def forward(self, steps: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, Tensor]:
-        """All hidden states and the last cell state, for (time, robots, 2, inputs) `steps`."""
-        layers = (self.entry, self.loop)
+        """All hidden states and the last cell state. `steps` is (time, robots, 2 * inputs)."""
+        layers, size = (self.entry, self.loop), int(self.loop.weight.shape[1])
         weights = [layer.dense(4).contiguous() for layer in layers]
-        weights += [layer.bias.reshape(4, -1).repeat(1, 2).flatten() for layer in layers]
-        state = [hidden.flatten(1)[None].contiguous(), cell.flatten(1)[None].contiguous()]
+        weights += [layer.bias.reshape(4, size).repeat(1, 2).flatten() for layer in layers]
+        state = [part.reshape(1, -1, 2 * size).contiguous() for part in (hidden, cell)]
         outputs, _, last_cell = torch.lstm(
-            steps.flatten(2), state, weights, True, 1, 0.0, torch.is_grad_enabled(), False, False
+            steps, state, weights, True, 1, 0.0, torch.is_grad_enabled(), False, False
         )
-        size = self.loop.weight.shape[1]
-        return outputs.reshape(steps.shape[0], -1, 2, size), last_cell.reshape(-1, 2, size)
+        return outputs.reshape(-1, 2, size), last_cell.reshape(-1, 2, size)
 
 
 class Actor(nn.Module):
@@ -74,14 +75,18 @@ class Actor(nn.Module):
         super().__init__()
         self.senses = senses
         self.lstm = MirrorLstm(senses, lstm)
-        self.estimator = MirrorMlp(lstm, estimates, output_gain=0.1)
+        self.estimator = nn.Parameter(torch.zeros(lstm, estimates))
         self.head = MirrorMlp(features + lstm + estimates, *widths, actions, output_gain=0.02)
         self.log_std = nn.Parameter(torch.full((actions,), -1.2))
 
-    def forward(self, features: Tensor, hidden: Tensor, cell: Tensor) -> tuple[Tensor, ...]:
-        """Mean actions, estimates and hidden states, time and robots as one axis; the last cell."""
-        hidden, cell = self.lstm(features[..., : self.senses], hidden, cell)
-        hidden = hidden.flatten(0, 1)
-        estimate = self.estimator(hidden)
-        mean = self.head(join(features.flatten(0, 1), hidden, estimate.detach()))
-        return mean, estimate, hidden, cell
+    def forward(
+        self, features: Tensor, hidden: Tensor, cell: Tensor, steps: int = 1
+    ) -> tuple[Tensor, ...]:
+        """Mean actions, estimates, hidden states and the last cell state.
+
+        `features` is (steps * robots, 2, size), one step after another.
+        """
+        senses = features[..., : self.senses].reshape(steps, -1, 2 * self.senses)
+        hidden, cell = self.lstm(senses, hidden, cell)
+        estimate = hidden @ self.estimator
+        return self.head(join(features, hidden, estimate.detach())), estimate, hidden, cell

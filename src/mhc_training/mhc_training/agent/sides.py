@@ -1,6 +1,7 @@
 """Between the robot's frame and the two sides' views."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,7 +13,7 @@ PER_SIDE = len(digit.LEG + digit.ARM)
 LEG, ARM = slice(0, len(digit.LEG)), slice(len(digit.LEG), PER_SIDE)
 
 
-def constant(values: Sequence[float] | np.ndarray) -> Tensor:
+def constant(values: Sequence[Any] | np.ndarray) -> Tensor:
     return torch.tensor(np.array(values), dtype=torch.float32)
 
 
@@ -31,6 +32,12 @@ VECTOR = _selector(np.arange(3), np.arange(3), np.array([1, -1, 1]), 3)
 SPIN = _selector(np.arange(3), np.arange(3), np.array([-1, 1, -1]), 3)
 
 
+def together(*selectors: Tensor) -> Tensor:
+    """One selector for several inputs joined end to end."""
+    halves = zip(*(selector.chunk(2, dim=1) for selector in selectors), strict=True)
+    return torch.cat([torch.block_diag(*half) for half in halves], dim=1)
+
+
 def seen(values: Tensor, selector: Tensor) -> Tensor:
     """(robots, size) in the robot's frame, as each side sees it."""
     return (values @ selector).reshape(-1, 2, selector.shape[1] // 2)
@@ -46,12 +53,8 @@ def other(values: Tensor) -> Tensor:
     return values.flip(1)
 
 
-def blend(start: Tensor, end: Tensor, share: Tensor | float) -> Tensor:
-    return start + share * (end - start)
-
-
-def approach(start: Tensor, end: Tensor, step: Tensor) -> Tensor:
-    return torch.minimum(torch.maximum(end, start - step), start + step)
+def approach(start: Tensor, end: Tensor, step: float | Tensor) -> Tensor:
+    return start + (end - start).clamp(-step, step)  # type: ignore[arg-type]
 
 
 def length(vectors: Tensor) -> Tensor:

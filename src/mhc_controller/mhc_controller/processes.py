@@ -1,0 +1,45 @@
+"""Runs a stack's processes without `ros2 launch`."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+
+from mhc_controller.stack import Stack
+
+_GRACE_SECONDS = 10
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    with suppress(subprocess.TimeoutExpired):
+        process.wait(_GRACE_SECONDS)
+    process.kill()
+    process.wait()
+
+
+def run_stack(stack: Stack) -> int:
+    """Until Ctrl-C or until a process ends. Returns 0 if all of them ended well."""
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stopping.set())
+    environment = os.environ | stack.environment()
+    processes = {
+        name: subprocess.Popen(command, env=environment, process_group=0, stdin=subprocess.DEVNULL)
+        for name, command in stack.commands().items()
+    }
+    while not stopping.wait(0.05) and all(process.poll() is None for process in processes.values()):
+        pass
+    # The bridge goes first, so that the robot is handed back while the controller still runs.
+    for name in sorted(processes, key=lambda name: name != "bridge"):
+        processes[name].send_signal(signal.SIGINT)
+        if name == "bridge":
+            _stop(processes[name])
+    failures = 0
+    for name, process in processes.items():
+        _stop(process)
+        if process.returncode not in (0, -signal.SIGINT):
+            print(f"mhc: the {name} ended with status {process.returncode}", file=sys.stderr)
+            failures += 1
+    return min(failures, 1)

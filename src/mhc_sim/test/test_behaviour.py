@@ -1,0 +1,128 @@
+"""The shipped policy on the full model, through the Python API."""
+
+import ctypes.util
+import os
+import subprocess
+import sys
+
+import imageio
+import numpy as np
+import pytest
+
+from mhc_core import kinematics, pose
+from mhc_core.cli import main
+from mhc_core.clip import Clip, find_clip, load_clip
+from mhc_core.directive import Directive
+from mhc_core.errors import MhcError
+from mhc_core.robot import Mode
+from mhc_core.tracking import Trace
+from mhc_sim.local import LocalClient
+from mhc_sim.report import fall_interval
+
+
+@pytest.fixture
+def digit():
+    return LocalClient()
+
+
+def travelled(digit, seconds):
+    start = digit.status.state.position
+    digit.sleep(seconds)
+    return np.linalg.norm((digit.status.state.position - start)[:2])
+
+
+def is_still(digit):
+    legs = [digit.next_status().state.sensors["motor_velocity"][[3, 13]] for _ in range(25)]
+    return np.abs(legs).max() < 0.3
+
+
+def test_it_walks_at_the_speed_asked_for_and_stands_when_the_source_goes_silent(digit):
+    distances = []
+    for _ in range(50):
+        digit.send(Directive.holding({"vx": 0.5}))
+        distances.append(travelled(digit, 0.1))
+    assert sum(distances[20:]) / 3 == pytest.approx(0.5, abs=0.1)
+    digit.sleep(1.9)
+    assert is_still(digit)
+
+
+def test_hands_reach_their_targets_while_another_source_steers(digit):
+    left, right = (0.45, 0.3, 0.5), (0.35, -0.2, 0.15)
+    digit.hold(vx=0.3)
+    digit.reach(left, right, seconds=3).wait()
+    angles = dict(zip(pose.FIELDS, digit.status.state.sensors["motor_position"], strict=False))
+    hands = kinematics.keypoints(kinematics.link_frames(angles))[:2]
+    assert np.linalg.norm(hands - [left, right], axis=1).max() < 0.03
+    assert travelled(digit, 1) > 0.2
+
+
+def test_it_takes_a_push_and_a_reset_undoes_a_fall(digit):
+    digit.push(0, 45)
+    assert travelled(digit, 3) > 0.05 and digit.status.state.mode == Mode.ENGAGED
+    digit.push(-450, 0)
+    with pytest.raises(MhcError, match="the robot fell"):
+        digit.hold(3, vx=0).wait()
+    with pytest.raises(MhcError, match="reset it"):
+        digit.request("engage")
+    digit.request("reset")
+    assert travelled(digit, 0.2) > 0.1 and travelled(digit, 1) < 0.1
+    assert digit.status.state.mode == Mode.ENGAGED
+
+
+def test_it_is_handed_back_standing_and_only_an_operator_engages_it_again(digit):
+    digit.hold(vx=0.5)
+    digit.sleep(1.5)
+    digit.request("disengage")
+    digit.sleep(4)
+    assert digit.status.state.mode == Mode.IDLE and is_still(digit)
+    digit.request("engage")
+    assert is_still(digit) and digit.status.state.mode == Mode.ENGAGED
+
+
+def test_the_emergency_stop_lets_it_sink(digit):
+    digit.request("stop")
+    heights = [digit.next_status().state.position[2] for _ in range(25)]
+    assert 0.5 < heights[-1] < 0.9 and digit.status.state.mode == Mode.STOPPED
+
+
+def test_tracking_figures_measure_known_errors():
+    target = np.tile(pose.REST, (160, 1))
+    target[:, pose.INDEX["vx"]] = 0.5
+    angles = kinematics.joint_angles(target[:, pose.ANGLES])
+    angles = np.column_stack([angles[name] for name in list(angles)[10:] + list(angles)[:10]])
+    position = np.outer(np.arange(160) * 0.4 / 50, (0, 1, 0)) + (0, 0, 1)
+    attitude = np.tile((0, 0.1, np.pi / 2), (160, 1))
+    figures = Trace(target, np.ones((160, 46), bool), angles, position, attitude).figures()
+    assert list(figures.values()) == pytest.approx([0, 0, 0.1, 0, 0.05, 0.02], abs=1e-6)
+
+
+def test_play_reports_and_records_a_rollout(tmp_path, capsys):
+    assert main(["play", "26_11_bend-lift", "--record", str(tmp_path / "did.npz")]) == 0
+    assert "mpjpe_m 0.0" in capsys.readouterr().out
+    asked, did = load_clip(find_clip("26_11_bend-lift")), load_clip(tmp_path / "did.npz")
+    assert abs(len(did.pose) - len(asked.pose)) <= 2
+    assert did.pose[:, 44].max() == pytest.approx(asked.pose[:, 44].max(), abs=0.1)
+
+
+@pytest.mark.skipif(not ctypes.util.find_library("OSMesa"), reason="OSMesa is not installed")
+def test_play_saves_a_video(tmp_path):
+    Clip.of(np.tile(pose.REST, (8, 1))).save(tmp_path / "stand.npz")
+    command = [sys.executable, "-m", "mhc_core", "play", "stand.npz", "--video", "stand.mp4"]
+    subprocess.run(command, cwd=tmp_path, env=os.environ | {"MUJOCO_GL": "osmesa"}, check=True)
+    frames = np.array(imageio.mimread(tmp_path / "stand.mp4"), int)
+    teal = frames[..., 1] - frames[..., 0] > 50
+    assert len(frames) == 4 and teal.mean() > 0.002
+
+
+def test_eval_prints_a_table_and_writes_a_page_in_which_names_stay_text(tmp_path, capsys):
+    load_clip(find_clip("14_05_drink")).save(tmp_path / "<b>$x$.npz")
+    page = tmp_path / "report.html"
+    flags = ["--clips", str(tmp_path), "--seconds", "3", "--randomize", "--report", str(page)]
+    assert main(["eval", *flags]) == 0
+    assert capsys.readouterr().out.splitlines()[-1].split()[:3] == ["all", "3", "0.0"]
+    assert "&lt;b&gt;$x$" in page.read_text() and "<b>" not in page.read_text()
+
+
+def test_the_fall_interval_is_wilsons():
+    assert fall_interval(0, 20) == pytest.approx((0, 0.161), abs=1e-3)
+    assert fall_interval(5, 10) == pytest.approx((0.237, 0.763), abs=1e-3)

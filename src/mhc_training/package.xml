@@ -1,0 +1,11 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>mhc_training</name>
+  <version>0.1.0</version>
+  <description>Trains the whole-body policy</description>
+  <maintainer email="maintainers@example.org">MHC maintainers</maintainer>
+  <license>MIT</license>
+  <exec_depend>mhc_core</exec_depend>
+  <exec_depend>mhc_sim</exec_depend>
+  <export><build_type>ament_python</build_type></export>
+</package>
