@@ -1,7 +1,7 @@
 """A rough path for each arm's motors, found by looking at the whole take.
 
 A shoulder reaches most places in two ways, and a solver that goes frame by frame cannot tell which
-of them leads on. So a table of arm postures is searched first, and the solver stays near the result.
+of them leads on. So a table of arm postures is searched first, and the solver keeps near that.
 """
 
 from functools import cache
@@ -15,9 +15,11 @@ from mhc_retarget.clearance import ARM_SPHERES, torso_distance
 from mhc_retarget.signals import fill, smooth
 
 ELBOW_WEIGHT = 0.3  # against 1 for the hand
+# Pulls towards the easy stand. With an arm held forward, roll has little else to go by.
+REST_WEIGHTS = np.array([0.07, 0.03, 0.04, 0.03])
 _MOTORS = [digit.MOTORS.index(f"left_{name}") for name in digit.ARM]
 _POSTURES, _CANDIDATES, _STRIDE = 30_000, 48, 5
-_MOVE_PRICE, _POSTURE_PRICE = 0.02, 0.0005  # m² for each rad²
+_MOVE_PRICE = 0.02  # m² for each rad²
 
 
 @cache
@@ -40,7 +42,7 @@ def _left_path(hand: np.ndarray, elbow: np.ndarray) -> np.ndarray:
     postures, tree = _table()
     misses, near = tree.query(np.hstack([hand, ELBOW_WEIGHT * elbow])[::_STRIDE], _CANDIDATES)
     options = postures[near]
-    cost = misses**2 + _POSTURE_PRICE * ((options - digit.STAND[_MOTORS]) ** 2).sum(axis=-1)
+    cost = misses**2 + ((REST_WEIGHTS * (options - digit.STAND[_MOTORS])) ** 2).sum(axis=-1)
     came_from = np.zeros(near.shape, int)
     for i in range(1, len(near)):
         moves = ((options[i][:, None] - options[i - 1]) ** 2).sum(axis=-1)

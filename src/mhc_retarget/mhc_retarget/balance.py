@@ -9,23 +9,52 @@ from mhc_core.errors import MhcError
 from mhc_core.pose import DT
 from mhc_retarget.feet import Feet
 from mhc_retarget.signals import smooth
+from mhc_retarget.steps import MAX_TRAIL
 
 _HEEL_TO_TOE = 0.05  # m that the point may be from the middle of a sole, along it
-_CENTRING, _STEADINESS = 1.0, 3.0  # weights, against 1 for keeping to the wanted path
+# Weights, against 1 for keeping to the wanted path.
+_CENTRING, _STEADINESS, _STRAIN, _ENDS = 1.0, 3.0, 10.0, 300.0
+
+_Rows = tuple[sparse.sparray, np.ndarray]  # a linear function of the unknowns, and values for it
 
 
 def _difference(frames: int) -> sparse.dia_array:
     return sparse.eye_array(frames - 1, frames, k=1) - sparse.eye_array(frames - 1, frames)
 
 
+def _stacked(rows: list[_Rows]) -> _Rows:
+    matrices, values = zip(*rows, strict=True)
+    return sparse.vstack(matrices, "csc"), np.concatenate(values)
+
+
+def _least_squares(
+    costs: list[_Rows], equalities: list[_Rows], ceilings: list[_Rows]
+) -> np.ndarray:
+    matrix, target = _stacked(costs)
+    settings = clarabel.DefaultSettings()
+    settings.verbose, settings.max_threads = False, 1
+    cones = [
+        clarabel.ZeroConeT(sum(len(values) for _, values in equalities)),
+        clarabel.NonnegativeConeT(sum(len(values) for _, values in ceilings)),
+    ]
+    hessian = sparse.triu((matrix.conj().T @ matrix).real, format="csc")
+    slope, constraints = -(matrix.conj().T @ target).real, _stacked(equalities + ceilings)
+    solution = clarabel.DefaultSolver(hessian, slope, *constraints, cones, settings).solve()
+    if "Solved" not in str(solution.status):
+        raise MhcError(f"found no way to balance this motion ({solution.status})")
+    return np.array(solution.x)
+
+
 def plan_centre(wanted: np.ndarray, height: np.ndarray, feet: Feet) -> np.ndarray:
     """The balanced path nearest to `wanted`, both as x + iy, for a mass at `height`.
 
-    One sparse quadratic program over the whole take. Each frame has four unknowns: the centre's x
-    and y, the left foot's share of the weight, and how far towards the toes that weight bears.
+    One sparse quadratic program over the whole take. Each frame has five unknowns: the centre's x
+    and y, the left foot's share of the weight, how far towards the toes that weight bears, and how
+    far a planted foot trails beyond what its ankle allows.
     """
     frames = len(wanted)
-    x, y, share, toeward = (sparse.eye_array(frames, 4 * frames, k=i * frames) for i in range(4))
+    unknowns = (sparse.eye_array(frames, 5 * frames, k=i * frames) for i in range(5))
+    x, y, share, toeward, strain = unknowns
     left, right = feet.place.T
     forward = (np.exp(1j * feet.yaw) * feet.stance).sum(axis=1) / feet.stance.sum(axis=1)
     centre = x + 1j * y
@@ -38,25 +67,21 @@ def plan_centre(wanted: np.ndarray, height: np.ndarray, feet: Feet) -> np.ndarra
 
     costs = [
         (centre, wanted),
+        # Nothing else stops it from starting or ending in a fall.
+        (_ENDS * _difference(frames).tocsr()[[0, -1]] @ centre, _ENDS * np.diff(wanted)[[0, -1]]),
+        (_STRAIN * strain, np.zeros(frames)),
         (_CENTRING * toeward, np.zeros(frames)),
         (_CENTRING * 0.1 * share, np.full(frames, _CENTRING * 0.05)),
         (_STEADINESS * _difference(frames) @ point, -_STEADINESS * np.diff(right)),
     ]
-    matrix, target = sparse.vstack([c[0] for c in costs]), np.concatenate([c[1] for c in costs])
-    least, most = 1.0 - feet.stance[:, 1], 1.0 * feet.stance[:, 0]
-    reach = np.full(frames, _HEEL_TO_TOE)
-    settings = clarabel.DefaultSettings()
-    settings.verbose, settings.max_threads = False, 1
-    solution = clarabel.DefaultSolver(
-        sparse.triu((matrix.conj().T @ matrix).real, format="csc"),
-        -(matrix.conj().T @ target).real,
-        sparse.vstack([dynamics.real, dynamics.imag, share, -share, toeward, -toeward], "csc"),
-        np.concatenate(
-            [right[1:-1].real, right[1:-1].imag, most + 1e-4, 1e-4 - least, reach, reach]
-        ),
-        [clarabel.ZeroConeT(2 * frames - 4), clarabel.NonnegativeConeT(4 * frames)],
-        settings,
-    ).solve()
-    if "Solved" not in str(solution.status):
-        raise MhcError(f"found no way to balance this motion ({solution.status})")
-    return centre @ np.array(solution.x)
+    ceilings = [
+        (share, feet.stance[:, 0] + 1e-4),
+        (-share, feet.stance[:, 1] - 1 + 1e-4),
+        *((sign * toeward, np.full(frames, _HEEL_TO_TOE)) for sign in (1, -1)),
+    ]
+    for place, yaw, planted in zip(feet.place.T, feet.yaw.T, feet.stance.T, strict=True):
+        along = np.exp(-1j * yaw)
+        ahead = (sparse.diags_array(along) @ centre).real - strain
+        ceilings.append((ahead.tocsr()[planted], MAX_TRAIL + (place * along).real[planted]))
+    equalities = [(dynamics.real, right[1:-1].real), (dynamics.imag, right[1:-1].imag)]
+    return centre @ _least_squares(costs, equalities, ceilings)

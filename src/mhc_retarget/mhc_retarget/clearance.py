@@ -27,7 +27,7 @@ _CENTRE, _HALF_SIZE = np.array(_TORSO.centre), np.array(_TORSO.half_size)
 
 
 def torso_distance(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The signed distance of (n, 3) points in the base frame, and the direction in which it grows."""
+    """The signed distance of (n, 3) points in the base frame, and the way in which it grows."""
     offset = points - _CENTRE
     beyond = np.abs(offset) - _HALF_SIZE
     nearest_face = beyond.max(axis=1, keepdims=True)

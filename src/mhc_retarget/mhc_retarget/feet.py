@@ -10,7 +10,7 @@ from mhc_retarget.signals import ease, envelope, planar, smooth, spans, unit
 from mhc_retarget.steps import find_stance
 
 LEFTWARD = np.array([1, -1])
-_MIN_WIDTH, _MAX_WIDTH = 0.16, 0.9  # between the middles of the soles, across the pelvis
+_MIN_WIDTH, _MAX_WIDTH = 0.15, 0.9  # between the middles of the soles, across the pelvis
 _MAX_STRIDE = 0.66  # along it: a trailing sole stays flat, and its ankle has a stop
 _MAX_TWIST = 0.45  # rad between a foot and the pelvis
 _TOE_IN, _TOE_OUT = 0.95, 0.7  # rad between the feet
@@ -33,7 +33,7 @@ class Feet:
 
 def _within_stride(gap: np.ndarray) -> np.ndarray:
     """The gap between the soles, as forward + i leftward, shrunk to what the legs can span."""
-    return gap / np.hypot(gap.real / _MAX_STRIDE, gap.imag / _MAX_WIDTH).clip(1)
+    return gap / np.cbrt(abs(gap.real / _MAX_STRIDE) ** 3 + abs(gap.imag / _MAX_WIDTH) ** 3).clip(1)
 
 
 def _wanted(human: Human) -> tuple[np.ndarray, np.ndarray]:
@@ -78,7 +78,7 @@ def _airborne(start: int, stop: int, frames: int, seconds: float) -> np.ndarray:
 
 
 def _join(path: np.ndarray, wanted: np.ndarray, start: int, stop: int) -> None:
-    """Make `path[start:stop]` leave one footprint and reach the next at rest, shaped as `wanted`."""
+    """Make `path[start:stop]` go from rest on one footprint to the next, shaped as `wanted`."""
     ends, phase = [max(start - 1, 0), min(stop, len(path) - 1)], np.linspace(0, 1, stop - start)
     moved = path[ends] - wanted[ends]
     moved = moved[[0 if start else 1, 1 if stop < len(path) else 0]]

@@ -4,14 +4,28 @@ import numpy as np
 
 from mhc_core.errors import MhcError
 from mhc_core.pose import from_motion
+from mhc_retarget.configuration import ARMS, ATTITUDE, HIGH, LOW, MAX_STEP, MOTORS, POSITION, SIZE
 from mhc_retarget.goals import Goals
-from mhc_retarget.plant import ATTITUDE, POSITION
-from mhc_retarget.problem import ARMS, MOTORS, SIZE, Problem, first_guess
+from mhc_retarget.problem import Problem, first_guess
 from mhc_retarget.signals import fill, smooth
 from mhc_retarget.solvers import Solver, gauss_newton
 
 _MOMENTUM = 0.8  # the share of its speed that the motion is expected to keep
 _LOST_FRAMES = 10  # after this many infeasible frames, start afresh
+_SETTLING_ROUNDS = 40
+
+
+def _settle(goals: Goals, frame: int, solve: Solver) -> np.ndarray | None:
+    """The posture that Digit would come to rest in if this frame went on and on."""
+    posture, speed = first_guess(goals, frame).clip(LOW, HIGH), np.zeros(SIZE)
+    for _ in range(_SETTLING_ROUNDS):
+        problem = Problem(goals, frame, posture + speed / 2)
+        if (found := solve(problem, posture, *problem.bounds(posture, np.inf))) is None:
+            return None
+        posture, speed = found, found - posture
+        if np.abs(speed).max() < 1e-3:
+            break
+    return posture
 
 
 def follow(
@@ -22,11 +36,14 @@ def follow(
     path, solved = np.zeros((frames, SIZE)), np.zeros(frames, bool)
     last, speed, frames_ago = first_guess(goals, 0), np.zeros(SIZE), np.inf
     for frame in range(frames):
-        fresh = frames_ago > _LOST_FRAMES
-        problem = Problem(goals, frame, None if fresh else last + _MOMENTUM * speed)
-        low, high = problem.bounds(last, frames_ago)
-        guess = first_guess(goals, frame) if fresh else last + speed
-        found = solve(problem, guess.clip(low, high), low, high)
+        if frames_ago > _LOST_FRAMES:
+            found = _settle(goals, frame, solve)
+            if found is not None and (np.abs(found - last) > MAX_STEP * frames_ago).any():
+                found = None
+        else:
+            problem = Problem(goals, frame, last + _MOMENTUM * speed)
+            low, high = problem.bounds(last, frames_ago)
+            found = solve(problem, (last + speed).clip(low, high), low, high)
         if found is None:
             frames_ago += 1
             continue

@@ -31,7 +31,7 @@ _FIELDS: dict[str, tuple[Any, Any, Any]] = {
 }
 
 
-def _checked(name: str, value: object) -> np.ndarray:
+def _checked(name: str, value: Any) -> np.ndarray:
     if name not in _FIELDS:
         raise MhcError(f"unknown field {name!r}; valid fields: {', '.join(_FIELDS)}")
     rest, low, high = _FIELDS[name]

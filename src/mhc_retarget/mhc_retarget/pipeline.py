@@ -9,13 +9,13 @@ import numpy as np
 from mhc_core.clip import Clip
 from mhc_core.errors import MhcError
 from mhc_core.kinematics import spin
+from mhc_retarget.configuration import ATTITUDE, POSITION
 from mhc_retarget.goals import Goals
 from mhc_retarget.human import BONES, Human
 from mhc_retarget.ik import follow, poses_of
 from mhc_retarget.imitate import imitate
 from mhc_retarget.keyframes import read_keyframes
 from mhc_retarget.options import Options
-from mhc_retarget.plant import ATTITUDE, POSITION
 from mhc_retarget.readers import read_human
 from mhc_retarget.readers.files import format_of
 from mhc_retarget.report import Report, assess, source_warnings

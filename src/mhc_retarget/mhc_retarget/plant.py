@@ -1,5 +1,8 @@
 """Digit in Drake, generated from its description, with the leaf springs welded at rest."""
 
+# Drake's stubs misdeclare NumPy arrays.
+# mypy: disable-error-code="arg-type, call-arg, call-overload"
+
 from collections.abc import Mapping, Sequence
 from functools import cache
 
@@ -52,15 +55,6 @@ def digit_plant() -> MultibodyPlant:
             plant.AddJoint(RevoluteJoint(name, mount, frame, axis, *link.joint.limits))
     plant.Finalize()
     return plant
-
-
-def coordinates(names: Sequence[str]) -> np.ndarray:
-    """Where these joints' angles are in a configuration."""
-    return np.array([digit_plant().GetJointByName(name).position_start() for name in names])
-
-
-# The floating base comes first in a configuration.
-ATTITUDE, POSITION, BASE = slice(0, 3), slice(3, 6), slice(0, 6)
 
 
 class Probe:

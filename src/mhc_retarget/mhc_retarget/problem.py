@@ -9,38 +9,54 @@ from functools import cache
 import numpy as np
 
 from mhc_core import digit
-from mhc_core.digit import LINKS, RODS, SIDES, SITES
-from mhc_core.kinematics import attitude_matrix, joint_angles, rod_length, spin
-from mhc_core.pose import DT, MAX_PITCH, MAX_ROLL, MAX_TURN_RATE
-from mhc_retarget.arms import ELBOW_WEIGHT
+from mhc_core.digit import RODS, SIDES, SITES
+from mhc_core.kinematics import attitude_matrix, rod_length, spin
+from mhc_retarget.arms import ELBOW_WEIGHT, REST_WEIGHTS
 from mhc_retarget.clearance import ARM_SPHERES, torso_distance
-from mhc_retarget.goals import MAX_HEIGHT, Goals
-from mhc_retarget.plant import ATTITUDE, BASE, POSITION, Point, Probe, coordinates, digit_plant
+from mhc_retarget.configuration import (
+    ARMS,
+    AT_REST,
+    ATTITUDE,
+    BASE,
+    HEIGHT,
+    HIGH,
+    LEGS,
+    LOW,
+    MAX_STEP,
+    POSITION,
+    SIZE,
+)
+from mhc_retarget.goals import Goals
+from mhc_retarget.plant import Point, Probe
 
-# Weights, against 1 for a metre of hand error. The torso's are high so that arms cannot tug it about.
-_CENTRE, _HEIGHT, _TILT, _YAW, _SWING, _REST = 20.0, 8.0, 4.0, 3.0, 8.0, 0.03
-_BASE_DAMPING, _JOINT_DAMPING = 7.0, 0.12
+# Weights, against 1 for a metre of hand error. The torso's are high, or arms would tug it about.
+_CENTRE, _HEIGHT, _TILT, _YAW, _SWING = 20.0, 8.0, 4.0, 3.0, 8.0
+_BASE_DAMPING, _LEG_DAMPING, _ARM_DAMPING = 7.0, 1.0, 0.12
 
-_STOP_MARGIN, _KNEE_MARGIN, _SPEED_SHARE = 0.06, 0.12, 0.95
 _CUSHION, _CUSHIONING = 0.15, 20.0
-_ARM_GAP, _FOOT_GAP = 0.015, 0.01
+_ARM_GAP, _FOOT_GAP, _CLEARANCE = 0.015, 0.01, 0.04
 _ARM_LEASH = 1.0  # rad from the rough path
 
-JOINTS = [name for name, link in LINKS.items() if link.parent and not link.joint.stiffness]
-MOTORS = coordinates(digit.MOTORS)
-ARMS = coordinates([f"{side}_{name}" for side in SIDES for name in digit.ARM])
-SIZE = digit_plant().num_positions()
-_LEGS = np.setdiff1d(coordinates(JOINTS), ARMS)
-_LEG_ROWS = np.eye(SIZE)[_LEGS]
-_Z = POSITION.stop - 1
+_LEG_ROWS = np.eye(SIZE)[LEGS]
+_DAMPING = np.full(SIZE, _BASE_DAMPING)
+_DAMPING[LEGS], _DAMPING[ARMS] = _LEG_DAMPING, _ARM_DAMPING
+_PULL = np.zeros(SIZE)
+_PULL[ATTITUDE], _PULL[HEIGHT], _PULL[ARMS] = (
+    (_TILT, _TILT, _YAW),
+    _HEIGHT,
+    np.tile(REST_WEIGHTS, 2),
+)
+_MERGED = np.hypot(_PULL, _DAMPING)
+_MERGED_ROWS = np.diag(_MERGED)
 
 _HALF_LENGTH, _HALF_WIDTH = digit.SOLE_HALF_SIZE
 _CORNERS = np.array([(1, 1, 0), (1, -1, 0), (-1, -1, 0), (-1, 1, 0)]) * (*digit.SOLE_HALF_SIZE, 0)
-# From a sole's corners to its middle and its half axes. Six of their nine coordinates fix its pose.
-_SOLE_AXES = np.array([[1, 1, 1, 1], [1, 1, -1, -1], [1, -1, -1, 1]]) / 4
+# From a sole's corners to its tip and its half axes. Six of their nine coordinates fix its pose:
+# the tip's three, then yaw, pitch and roll. Pitch is held loosely, so a trailing heel can rise.
+_SOLE_AXES = np.array([[2, 2, 0, 0], [1, 1, -1, -1], [1, -1, -1, 1]]) / 4
 _POSE_ROWS = [0, 1, 2, 4, 5, 8]
-_POSE_SCALE = np.array([1, 1, 1, 2, 1, 3])[:, None]
-_ALONG_SOLE = np.linspace(-1, 1, 5)[:, None, None]
+_POSE_SCALE = np.array([1, 1, 1, 2, 0.5, 3])[:, None]
+_ALONG_SOLE = np.linspace(-1.8, -0.2, 5)[:, None, None]
 _ROD_LENGTHS = np.array([rod_length(name) for name in RODS])
 _ARM_RADII = np.array([radius for side in SIDES for *_, radius in ARM_SPHERES[side]])
 
@@ -65,29 +81,9 @@ def _probe() -> Probe:
     )
 
 
-def _limits() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The lowest and highest configuration, and the most that it may change in a frame."""
-    plant = digit_plant()
-    low = plant.GetPositionLowerLimits() + _STOP_MARGIN
-    high = plant.GetPositionUpperLimits() - _STOP_MARGIN
-    left_knee, right_knee = coordinates(["left_knee", "right_knee"])
-    high[left_knee] -= _KNEE_MARGIN - _STOP_MARGIN
-    low[right_knee] = -high[left_knee]
-    high[ATTITUDE] = MAX_ROLL, MAX_PITCH, np.inf
-    low[ATTITUDE], high[_Z] = -high[ATTITUDE], MAX_HEIGHT
-    speed = np.full(SIZE, 25.0)
-    speed[MOTORS], speed[ATTITUDE] = digit.MAX_SPEED, MAX_TURN_RATE
-    return low, high, speed * _SPEED_SHARE * DT
-
-
-LOW, HIGH, MAX_STEP = _limits()
-_DAMPING = np.where(np.arange(SIZE) < BASE.stop, _BASE_DAMPING, _JOINT_DAMPING)
-
-
 def first_guess(goals: Goals, frame: int) -> np.ndarray:
     """An easy stand, moved to where the frame takes place."""
-    configuration, stand = np.zeros(SIZE), joint_angles(digit.STAND)
-    configuration[coordinates(JOINTS)] = [stand[name] for name in JOINTS]
+    configuration = AT_REST.copy()
     configuration[ARMS] = goals.arm_angles[frame]
     configuration[ATTITUDE] = 0, 0, goals.attitude[frame, 2]
     centre = goals.centre[frame]
@@ -108,7 +104,7 @@ def _norms(vectors: np.ndarray) -> np.ndarray:
 
 def _cushions(configuration: np.ndarray) -> np.ndarray:
     """Costs that slow a leg's joints before they reach their stops."""
-    depth = (configuration - configuration.clip(LOW + _CUSHION, HIGH - _CUSHION))[_LEGS]
+    depth = (configuration - configuration.clip(LOW + _CUSHION, HIGH - _CUSHION))[LEGS]
     slope = 2 * _CUSHIONING * np.abs(depth)
     return np.column_stack([slope * depth / 2, slope[:, None] * _LEG_ROWS])
 
@@ -124,7 +120,7 @@ def _arm_gaps(spheres: np.ndarray, configuration: np.ndarray) -> np.ndarray:
 
 def _foot_gaps(soles: np.ndarray) -> np.ndarray:
     """Each sole is a row of spheres, and each left one keeps clear of the nearest right one."""
-    left, right = (sole[0] + _ALONG_SOLE * 0.8 * sole[1] for sole in soles)
+    left, right = (sole[0] + _ALONG_SOLE * sole[1] for sole in soles)
     nearest = ((left[:, None, :, 0] - right[..., 0]) ** 2).sum(axis=2).argmin(axis=1)
     return _less(_norms(left - right[nearest]), 2 * _HALF_WIDTH + _FOOT_GAP)
 
@@ -141,34 +137,29 @@ class Terms:
 
 
 class Problem:
-    """One frame. `expected` is where the motion so far leads, if there is any."""
+    """One frame. `expected` is where the motion so far leads."""
 
-    def __init__(self, goals: Goals, frame: int, expected: np.ndarray | None) -> None:
+    def __init__(self, goals: Goals, frame: int, expected: np.ndarray) -> None:
         self._goals, self._frame, self._expected = goals, frame, expected
         feet = goals.feet
         self._stance = feet.stance[frame]
         self._sole_axes = spin(2, -feet.yaw[frame])[:, None]
-        place = feet.place[frame]
-        self._sole_places = np.array([place.real, place.imag, feet.lift[frame]]).T
+        place = feet.place[frame] + _HALF_LENGTH * np.exp(1j * feet.yaw[frame])
+        self._tips = np.array([place.real, place.imag, feet.lift[frame]]).T
 
         # A swinging foot is held ever more firmly as it nears the ground, where it is locked.
         self._swing_weights = (_SWING + 1 / (feet.lift[frame] + 0.002))[:, None, None]
 
-        # Pulls on single coordinates, towards the goals and towards smoothness, merge into one each.
-        weight, target = np.full(SIZE, 1e-3), np.zeros(SIZE)
-        weight[ATTITUDE], target[ATTITUDE] = (_TILT, _TILT, _YAW), goals.attitude[frame]
-        weight[POSITION] = 1e-3, 1e-3, _HEIGHT
-        target[POSITION] = goals.centre[frame].real, goals.centre[frame].imag, goals.height[frame]
-        weight[ARMS], target[ARMS] = _REST, digit.STAND[np.isin(MOTORS, ARMS)]
-        if expected is not None:
-            merged = np.hypot(weight, _DAMPING)
-            weight, target = merged, (weight**2 * target + _DAMPING**2 * expected) / merged**2
-        self._pulls = np.column_stack([-weight * target, np.diag(weight)])
+        # Pulls on a single coordinate, towards its goal and towards smoothness, merge into one.
+        goal = AT_REST.copy()
+        goal[ATTITUDE], goal[HEIGHT] = goals.attitude[frame], goals.height[frame]
+        self._pulled_to = (_PULL**2 * goal + _DAMPING**2 * expected) / _MERGED**2
 
     def bounds(self, last: np.ndarray, frames_ago: float) -> tuple[np.ndarray, np.ndarray]:
         """The joints' range, as far as their speed reaches from the `last` solved frame."""
         low = np.maximum(LOW, last - MAX_STEP * frames_ago)
         high = np.minimum(HIGH, last + MAX_STEP * frames_ago)
+        # An arm that has strayed from its rough path is led back at half speed.
         guide, middle = self._goals.arm_angles[self._frame], last[ARMS]
         low[ARMS] = np.maximum(low[ARMS], np.minimum(guide - _ARM_LEASH, (middle + high[ARMS]) / 2))
         high[ARMS] = np.minimum(
@@ -181,15 +172,13 @@ class Problem:
         corners = at["corners"].reshape(2, 4, -1)
         soles = (_SOLE_AXES @ corners).reshape(2, 3, 3, -1)
         misses = soles.copy()
-        misses[:, 0, :, 0] -= self._sole_places
+        misses[:, 0, :, 0] -= self._tips
         misses = (self._sole_axes @ misses).reshape(2, 9, -1)[:, _POSE_ROWS] * _POSE_SCALE
-        pulls = self._pulls.copy()
-        pulls[:, 0] += pulls[:, 1:] @ configuration
+        pulls = np.column_stack([_MERGED * (configuration - self._pulled_to), _MERGED_ROWS])
         # The mass counts the arms where they are expected, or they would flail to keep balance.
         mass, centre = at["centre"][:2], goals.centre[frame]
-        if self._expected is not None:
-            mass[:, 0] -= mass[:, 1 + ARMS] @ (configuration - self._expected)[ARMS]
-            mass[:, 1 + ARMS] = 0
+        mass[:, 0] -= mass[:, 1 + ARMS] @ (configuration - self._expected)[ARMS]
+        mass[:, 1 + ARMS] = 0
         costs = [
             pulls,
             _cushions(configuration),
@@ -201,7 +190,8 @@ class Problem:
         rods = _less(_norms(at["rod_ends"] - at["rod_starts"]), _ROD_LENGTHS)
         inequalities = [_arm_gaps(at["arms"], configuration)]
         if not self._stance.all():  # two planted feet are kept apart by their footprints
-            above_ground = at["corners"][np.repeat(~self._stance, 4), 2]
+            clearance = min(0.8 * goals.feet.lift[frame].max(), _CLEARANCE)
+            above_ground = _less(at["corners"][np.repeat(~self._stance, 4), 2], clearance)
             inequalities += [above_ground, _foot_gaps(soles)]
         equalities = [rods, *misses[self._stance]]
         return Terms(*map(np.concatenate, (costs, equalities, inequalities)))

@@ -9,12 +9,11 @@ from mhc_core import kinematics, pose
 from mhc_core.digit import GRAVITY, SIDES, SOLE_HALF_SIZE
 from mhc_core.kinematics import Frame, attitude_matrix, site_frame
 from mhc_core.pose import DT
+from mhc_retarget.configuration import ATTITUDE, JOINTS, POSITION, coordinates
 from mhc_retarget.feet import Feet
 from mhc_retarget.goals import Goals
 from mhc_retarget.human import Human
 from mhc_retarget.imitate import MAX_TRAVEL
-from mhc_retarget.plant import ATTITUDE, POSITION, coordinates
-from mhc_retarget.problem import JOINTS
 from mhc_retarget.signals import length, planar, smooth, spans
 
 _MOST_TIMES = 6
@@ -67,13 +66,14 @@ def _outside_soles(centre: np.ndarray, feet: Feet) -> np.ndarray:
     """How far the zero-moment point is from a sole slid from one planted foot to the other."""
     centre = smooth(centre, 0.04)
     push = np.gradient(np.gradient(centre, DT, axis=0), DT, axis=0)
-    push[:6] = push[-6:] = np.nan  # unknown this near the ends
     point = planar(centre) - planar(push) * centre[:, 2] / (GRAVITY + push[:, 2]).clip(1)
     share = np.linspace(1.0 - feet.stance[:, 1], 1.0 * feet.stance[:, 0], 21)
     place, yaw = (share * x[:, 0] + (1 - share) * x[:, 1] for x in (feet.place, feet.yaw))
     local = (point - place) * np.exp(-1j * yaw)
     beyond = np.abs(np.stack([local.real, local.imag], axis=-1)) - SOLE_HALF_SIZE
-    return np.nan_to_num(length(beyond.clip(0)).min(axis=0))
+    distance = length(beyond.clip(0)).min(axis=0)
+    distance[:6] = distance[-6:] = 0  # the acceleration is unknown this near the ends
+    return distance
 
 
 def assess(goals: Goals, path: np.ndarray, solved: np.ndarray, warnings: list[str]) -> Report:

@@ -1,5 +1,8 @@
 """Two ways to solve a frame's problem. Each returns None if it finds no feasible configuration."""
 
+# Drake's stubs misdeclare NumPy arrays.
+# mypy: disable-error-code="arg-type"
+
 from collections.abc import Callable
 from functools import lru_cache
 
@@ -8,7 +11,8 @@ import numpy as np
 from pydrake.autodiffutils import ExtractGradient, ExtractValue, InitializeAutoDiff
 from pydrake.solvers import MathematicalProgram, SnoptSolver
 
-from mhc_retarget.problem import SIZE, Problem, Terms
+from mhc_retarget.configuration import SIZE
+from mhc_retarget.problem import Problem, Terms
 
 Solver = Callable[[Problem, np.ndarray, np.ndarray, np.ndarray], np.ndarray | None]
 

@@ -11,6 +11,7 @@ from mhc_retarget.signals import length, smooth
 
 SWING_FRAMES = 14  # the quickest step
 PAUSE_FRAMES = 3  # with both feet down, between steps
+MAX_TRAIL = 0.25  # m that a flat sole can be behind the mass before its ankle nears a stop
 _AGES = SWING_FRAMES + 30
 _STEP_PRICE = 12.0  # in frames of swing
 # Each of these costs a planted foot as much as a frame of swing.
@@ -37,6 +38,10 @@ def find_stance(
     path = np.stack([place.real, place.imag, yaw], axis=-1)
     speed = length(np.gradient(smooth(path[..., :2], 0.03), DT, axis=0))
     planted_cost = np.minimum(speed / _SPEED, 3) ** 2 + (lift / _RAISED) ** 2
+    # A walker's heel rises while the toes stay down. A flat sole has to leave by then.
+    trail = ((mass[:, None] - place) * np.exp(-1j * yaw)).real
+    pace = (np.gradient(smooth(mass, 0.3), DT)[:, None] * np.exp(-1j * yaw)).real
+    planted_cost += ((trail - MAX_TRAIL).clip(0) * (pace / _SPEED).clip(0, 1) / _STRAY) ** 2
     swing_cost = 1 + (np.abs(mass[:, None] - place[:, ::-1]) / _OVERHANG) ** 2
 
     transitions, states = _transitions(), np.arange(len(_AGE))

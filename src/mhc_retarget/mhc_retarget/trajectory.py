@@ -1,5 +1,8 @@
 """Goals from keyframes, by trajectory optimisation in Drake."""
 
+# Drake's stubs misdeclare NumPy arrays.
+# mypy: disable-error-code="arg-type, call-overload"
+
 from collections.abc import Mapping
 from itertools import pairwise
 
@@ -16,6 +19,7 @@ from mhc_retarget.goals import UPPER_ARM_LENGTH, Goals, plan_goals
 from mhc_retarget.signals import length, planar, smooth, unit
 from mhc_retarget.steps import PAUSE_FRAMES, SWING_FRAMES
 
+_HIP_YAW = 0.6
 _POINTS = 6  # of a quintic Bézier curve
 _DIFFERENCES = [np.diff(np.eye(_POINTS), order, axis=0) for order in range(4)]
 # Integrals of the products of the quadratic Bernstein polynomials, in which the jerk is written.
@@ -49,6 +53,11 @@ def least_jerk(keys: np.ndarray, values: np.ndarray, times: np.ndarray) -> np.nd
     return BPoly(result.GetSolution(points).reshape(points.shape).T, keys)(times)
 
 
+def _refuse(frames: np.ndarray, fault: str) -> None:
+    if frames.any():
+        raise MhcError(f"at {frames.argmax() * DT:.1f} s, {fault}")
+
+
 def _stance(keyframes: Mapping[str, np.ndarray], frames: int) -> np.ndarray:
     """A foot is planted except between keyframes that move it, turn it or have it in the air."""
     keys, stance = keyframes["time"], np.ones((frames, 2), bool)
@@ -63,8 +72,7 @@ def _stance(keyframes: Mapping[str, np.ndarray], frames: int) -> np.ndarray:
                     least = (SWING_FRAMES + 2 * PAUSE_FRAMES) * DT
                     raise MhcError(f"the step at {start:g} s is too quick: it needs {least:g} s")
                 stance[first:last, foot] = False
-    if not (grounded := stance.any(axis=1)).all():
-        raise MhcError(f"both feet are off the ground at {grounded.argmin() * DT:.1f} s")
+    _refuse(~stance.any(axis=1), "both feet are off the ground")
     return stance
 
 
@@ -87,8 +95,14 @@ def optimise(keyframes: Mapping[str, np.ndarray]) -> Goals:
 
     soles, yaws = path("left_foot", "right_foot"), path("left_foot_yaw", "right_foot_yaw")
     feet = lay_feet(planar(soles), yaws, soles[..., 2], stance)
-    support = smooth((feet.place * stance).sum(axis=1) / stance.sum(axis=1), 0.25)
     attitude, hands = path("roll", "pitch", "yaw"), path("left_hand", "right_hand")
+    moved = (np.abs(feet.place - planar(soles)) > 0.03) & stance
+    _refuse(moved.any(axis=1), "the feet are too far apart, too close or crossed")
+    twisted = np.abs(yaws - attitude[:, 2:]) > _HIP_YAW
+    _refuse(
+        twisted.any(axis=1), f"the hips cannot turn over {_HIP_YAW} rad from the torso to a foot"
+    )
+    support = smooth((feet.place * stance).sum(axis=1) / stance.sum(axis=1), 0.25)
     to_world = spin(2, -attitude[:, 2])
     height = path("height")[:, 0]
     return plan_goals(feet, support, height, attitude, hands @ to_world, _elbows(hands) @ to_world)

@@ -15,6 +15,15 @@ from mhc_retarget.readers.rig import Rig, Transform, choose_animation, sample_ti
 _alive: list[object] = []
 
 
+def _span(scene: ufbx.Scene, take: ufbx.AnimStack) -> tuple[float, float]:
+    """The times that the take states, or else those of its first and last keys."""
+    if take.time_end > take.time_begin:
+        return take.time_begin, take.time_end
+    baked = ufbx.bake_anim(scene, animation := take.anim)
+    _alive.extend([animation, baked])
+    return baked.key_time_min, baked.key_time_max
+
+
 def read_fbx(path: Path, options: Options) -> Rig:
     try:
         scene = ufbx.load_memory(
@@ -36,10 +45,12 @@ def read_fbx(path: Path, options: Options) -> Rig:
         for stack, own in zip(stacks, layers, strict=True)
         if any(len(layer.anim_props) for layer in own)
     }
-    seconds = {name: take.time_end - take.time_begin for name, take in takes.items()}
-    take = takes[choose_animation(seconds, options.animation)]
+    spans = {name: _span(scene, take) for name, take in takes.items()}
+    name = choose_animation(
+        {name: end - start for name, (start, end) in spans.items()}, options.animation
+    )
     rate = settings.frames_per_second if 20 <= settings.frames_per_second < RATE_HZ else RATE_HZ
-    times, animation = sample_times(take.time_begin, take.time_end, rate), take.anim
+    times, animation = sample_times(*spans[name], rate), takes[name].anim
     _alive.append(animation)
 
     def local(joint: int) -> Transform:

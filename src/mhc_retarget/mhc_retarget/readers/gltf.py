@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import numpy as np
 from pygltflib import GLTF2
-from scipy.interpolate import CubicHermiteSpline, make_interp_spline
+from scipy.interpolate import BPoly, make_interp_spline
 from scipy.spatial.transform import Rotation, Slerp
 
 from mhc_core.errors import MhcError
@@ -24,8 +24,10 @@ def _sample(keys: np.ndarray, values: np.ndarray, kind: str, times: np.ndarray) 
     keys, firsts = np.unique(keys, return_index=True)
     times = times.clip(keys[0], keys[-1])
     if kind == "CUBICSPLINE":  # each key is a slope in, a value and a slope out
-        values, slopes = values[1::3][firsts], (values[::3] + values[2::3])[firsts] / 2
-        return CubicHermiteSpline(keys, values, slopes)(times) if len(keys) > 1 else values
+        inward, values, outward = (values[part::3][firsts] for part in range(3))
+        third = np.diff(keys)[:, None] / 3
+        handles = values[:-1] + outward[:-1] * third, values[1:] - inward[1:] * third
+        return BPoly([values[:-1], *handles, values[1:]], keys)(times) if len(keys) > 1 else values
     values = values[firsts]
     if kind == "STEP" or len(keys) == 1:
         return values[np.searchsorted(keys, times + 1e-4) - 1]

@@ -19,6 +19,11 @@ import sys
 _FASTEST_FPS = 35
 
 
+def _refuse(cause: str) -> None:
+    print(cause)
+    sys.exit(1)
+
+
 def main(source: str, out: str, max_seconds: float) -> None:
     import cv2
     import mediapipe
@@ -27,7 +32,7 @@ def main(source: str, out: str, max_seconds: float) -> None:
     video = cv2.VideoCapture(source, cv2.CAP_FFMPEG)
     stated = video.get(cv2.CAP_PROP_FRAME_COUNT) / max(video.get(cv2.CAP_PROP_FPS), 1)
     if stated > max_seconds:
-        sys.exit(f"the video lasts {stated:.0f} s; the limit is {max_seconds:.0f} s")
+        _refuse(f"the video lasts {stated:.0f} s; the limit is {max_seconds:.0f} s")
     model = mediapipe.solutions.pose.Pose(model_complexity=1, smooth_landmarks=False)
     times: list[float] = []
     landmarks = []
@@ -46,9 +51,9 @@ def main(source: str, out: str, max_seconds: float) -> None:
         times.append(now)
         landmarks.append(row)
     if not times:
-        sys.exit("cannot be read as a video")
+        _refuse("truncated, or not a video")
     if times[-1] < 0.9 * stated - 0.5:
-        sys.exit(f"truncated: the video ends after {times[-1]:.1f} s of {stated:.1f} s")
+        _refuse(f"truncated: the video ends after {times[-1]:.1f} s of {stated:.1f} s")
     np.savez(out, times=times, landmarks=landmarks)
 
 

@@ -48,13 +48,13 @@ def transform_of(offset: np.ndarray, quaternion: np.ndarray, scale: np.ndarray) 
 
 def sample_times(start: float, end: float, rate: float) -> np.ndarray:
     check_duration(end - start)
-    return np.arange(start, end + 0.1 / rate, 1 / rate)
+    return np.linspace(start, end, round((end - start) * rate) + 1)
 
 
 def choose_animation(seconds: Mapping[str, float], wanted: str | None) -> str:
     """The animation that the user named, or else the longest."""
     if not seconds:
-        raise MhcError("it holds no animation")
+        raise MhcError("it holds no animation, or is truncated")
     if wanted and wanted not in seconds:
         raise MhcError(f"no animation {wanted!r}; it has {', '.join(map(repr, seconds))}")
     name = wanted or max(seconds, key=seconds.__getitem__)

@@ -1,4 +1,4 @@
-"""AMASS, SMPL, SMPL+H and SMPL-X `.npz`, on a skeleton of average build: no body model is needed."""
+"""AMASS, SMPL, SMPL+H and SMPL-X `.npz`, on a skeleton of average build, with no body model."""
 
 import zipfile
 from io import BytesIO

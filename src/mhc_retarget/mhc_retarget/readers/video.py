@@ -18,13 +18,14 @@ from mhc_retarget.human import LANDMARKS, PARTS, Human
 from mhc_retarget.limits import MAX_SECONDS
 from mhc_retarget.normalise import human_from_positions
 from mhc_retarget.options import Options
-from mhc_retarget.signals import fill, smooth
+from mhc_retarget.signals import smooth, unit
 
 # MediaPipe's number for the left one. The right one is the next.
 _LEFT = {"shoulder": 11, "elbow": 13, "wrist": 15, "hip": 23, "knee": 25, "ankle": 27, "toe": 31}
 MODEL_ORDER = [_LEFT[part] + side for part in PARTS for side in range(2)]
 _FROM_CAMERA = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])  # there, y is down and z is away
 _BLINK = 25  # frames: whatever is hidden or shown for under half of this is a flicker
+_SWAP_FRAMES = 41  # likewise, in the model's frames
 _JITTER_SECONDS = 0.05
 
 
@@ -35,26 +36,34 @@ def _run_model(path: Path) -> tuple[np.ndarray, np.ndarray]:
     with TemporaryDirectory() as folder:
         out = Path(folder) / "landmarks.npz"
         command = [find_uv_bin(), "run", "--quiet", "--script", script, path.resolve(), out]
-        run = subprocess.run([*command, str(MAX_SECONDS)], capture_output=True, text=True)
-        if run.returncode:
-            raise MhcError(f"the pose model failed: {run.stderr.strip().rpartition(chr(10))[2]}")
+        run = subprocess.run([*map(str, command), str(MAX_SECONDS)], capture_output=True, text=True)
+        if run.returncode:  # the script names a fault in the video on stdout; its libraries chatter
+            trouble = f"the pose model did not run: {run.stderr[-300:]}"
+            raise MhcError(run.stdout.strip() or trouble)
         with np.load(out) as arrays:
             return arrays["times"], arrays["landmarks"]
+
+
+def _unswapped(points: np.ndarray) -> np.ndarray:
+    """The model may take a person's front for their back for a moment, and so swap their sides."""
+    across = (points[:, ::2] - points[:, 1::2])[:, [PARTS.index("shoulder"), PARTS.index("hip")]]
+    swapped = (across * median_filter(across, _SWAP_FRAMES, axes=0)).sum(axis=(1, 2)) < 0
+    return np.where(swapped[:, None, None], points[:, np.arange(len(LANDMARKS)) ^ 1], points)
 
 
 def _grounded(human: Human) -> np.ndarray:
     """The model sees from the hips and through a tilted camera. Level that, and let it travel."""
     feet = (human["ankle"] + human["toe"]) / 2
-    tilt = Rotation.identity()
-    for _ in range(3):  # on average, the mass is right above the foot that bears it
-        level = feet @ tilt.as_matrix().T
-        load = softmax(-level[..., 2] / 0.02, axis=1)[..., None]
-        plumb = (human.centre - (load * feet).sum(axis=1)).mean(axis=0)
-        tilt = Rotation.align_vectors([0, 0, 1], plumb)[0]
+    # On average the mass is right above the feet, or above the one that is not lifted.
+    heights = feet @ unit((human.centre - feet.mean(axis=1)).mean(axis=0))
+    support = (feet * softmax(-heights / 0.1, axis=1)[..., None]).sum(axis=1)
+    tilt = Rotation.align_vectors([0, 0, 1], (human.centre - support).mean(axis=0))[0].as_matrix()
+    level = feet @ tilt.T
+    load = softmax(-level[..., 2] / 0.01, axis=1)[..., None]  # the lower foot stays where it is
     slip = (np.diff(level, axis=0, prepend=level[:1]) * load).sum(axis=1)
     root = -np.cumsum(slip, axis=0)
     root[:, 2] = -(level * load).sum(axis=1)[:, 2]
-    return human.points @ tilt.as_matrix().T + root[:, None]
+    return human.points @ tilt.T + root[:, None]
 
 
 def human_from_landmarks(times: np.ndarray, landmarks: np.ndarray, options: Options) -> Human:
@@ -63,8 +72,8 @@ def human_from_landmarks(times: np.ndarray, landmarks: np.ndarray, options: Opti
     if found.sum() < 5:
         raise MhcError("found nobody in this video")
     ticks = np.arange(times[0], times[-1] + DT / 10, DT)
-    points = fill(landmarks[:, MODEL_ORDER, :3] @ _FROM_CAMERA, found)
-    points = np.apply_along_axis(lambda row: np.interp(ticks, times, row), 0, points)
+    points = _unswapped(landmarks[found][:, MODEL_ORDER, :3] @ _FROM_CAMERA)
+    points = np.apply_along_axis(lambda row: np.interp(ticks, times[found], row), 0, points)
     points = smooth(median_filter(points, 5, axes=0), _JITTER_SECONDS)
     chance = landmarks[np.searchsorted(times, ticks).clip(max=len(times) - 1)][:, MODEL_ORDER, 3]
     in_view = dict(zip(LANDMARKS, median_filter(chance, _BLINK, axes=0).T > 0.5, strict=True))
