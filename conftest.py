@@ -60,7 +60,9 @@ def spawn():
     processes = []
 
     def start(*command):
-        command = [sys.executable, "-m", "mhc_core", *command[1:]] if command[0] == "mhc" else command
+        command = (
+            [sys.executable, "-m", "mhc_core", *command[1:]] if command[0] == "mhc" else command
+        )
         log = tempfile.TemporaryFile()  # noqa: SIM115
         process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log)
         process.output = lambda: os.pread(log.fileno(), 1 << 20, 0).decode()

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from rosbags.rosbag2 import Reader, ReaderError, StoragePlugin, Writer
@@ -31,7 +31,7 @@ INPUT_TYPES = (
 # A clip goes out in short overlapping pieces. So a pause stops the robot, and a message that is
 # late, or lost while the player is being discovered, costs nothing.
 _PIECE_EVERY, _PIECE_FRAMES = 10, 25
-_VERSION = 8
+_VERSION: Final = 8
 
 
 @functools.cache

@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
@@ -42,12 +42,12 @@ class Stack:
     def from_texts(cls, texts: Mapping[str, str]) -> "Stack":
         """From launch arguments."""
         values: dict[str, Any] = {}
-        for field in fields(cls):
-            text, kind = texts[field.name], type(field.default)
+        for name, default in vars(cls()).items():
+            text, kind = texts[name], type(default)
             try:
-                values[field.name] = text if kind is str else kind(json.loads(text.lower()))
+                values[name] = text if kind is str else kind(json.loads(text.lower()))
             except ValueError:
-                raise MhcError(f"{field.name} is {text!r}; valid: a {kind.__name__}") from None
+                raise MhcError(f"{name} is {text!r}; valid: a {kind.__name__}") from None
         return cls(**values)
 
     def environment(self) -> dict[str, str]:

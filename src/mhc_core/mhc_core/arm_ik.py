@@ -8,7 +8,6 @@ from mhc_core.shapes import SHAPES, Box
 _MARGIN = 0.05  # rad from the joint stops
 _CLEARANCE = 0.07  # m between the hand and the torso
 _DAMPING, _MAX_STEP, _RELAXATION = 2e-3, 0.3, 0.1
-_MIRROR = np.array([1, -1, 1])
 
 _NAMES = [f"left_{name}" for name in digit.ARM]
 _MOTORS = [digit.MOTORS.index(name) for name in _NAMES]
@@ -39,7 +38,7 @@ def _allowed(point: np.ndarray) -> np.ndarray:
         axis = int((bound - offset)[:2].argmin())  # out to the front or to the arm's own side
         offset[axis] = bound[axis]
     reach = offset + torso.centre - SHOULDER
-    return SHOULDER + reach * min(1, (REACH + 0.03) / max(np.linalg.norm(reach), 1e-9))
+    return SHOULDER + reach * min(1, (REACH + 0.03) / (np.linalg.norm(reach) + 1e-9))
 
 
 class Arm:
@@ -47,7 +46,8 @@ class Arm:
 
     def __init__(self, side: str) -> None:
         self._side = side
-        self._sign, self._mirror = (1, np.ones(3)) if side == "left" else (-1, _MIRROR)
+        self._sign = 1 if side == "left" else -1
+        self._mirror = np.array([1, self._sign, 1])
         self._angles = _REST.copy()
 
     @property

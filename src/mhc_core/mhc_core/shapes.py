@@ -92,11 +92,11 @@ ARM_SHAPES = tuple(
     for side in ("left", "right")
     for part in ("upper_arm", "mid_arm", "elbow_motor", "forearm", "fist")
 )
-SELF_CONTACTS = (
+LEG_CONTACTS = (
     ("left_foot", "right_foot"),
-    ("left_heel", "right_heel"),
     ("left_cannon", "right_cannon"),
     ("left_cannon", "right_foot"),
     ("left_foot", "right_cannon"),
-    *((name, "torso") for name in ARM_SHAPES),
+    ("left_heel", "right_heel"),
 )
+SELF_CONTACTS = (*LEG_CONTACTS, *((name, "torso") for name in ARM_SHAPES))

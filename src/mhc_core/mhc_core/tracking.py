@@ -61,7 +61,8 @@ class Trace:
 
     def _misses(self) -> np.ndarray:
         """Each second's miss in position and heading. Travel that is not given should be none."""
-        known = self.mask[:, pose.TRAVEL].all(axis=1) | ~self.mask[:, pose.LEGS].any(axis=1)
+        given, legs = self.mask[:, pose.TRAVEL], self.mask[:, pose.LEGS]
+        known = np.logical_or(given.all(axis=1), ~legs.any(axis=1))
         heading, misses = np.unwrap(self.attitude[:, 2]), []
         for start in range(0, len(heading) - pose.RATE_HZ - 1, pose.RATE_HZ):
             end = start + pose.RATE_HZ

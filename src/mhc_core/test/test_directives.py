@@ -122,7 +122,9 @@ def test_quick_motion_passes_unchanged_and_no_jump_does():
         assert blender.step(target, pose.ARMS, pose.REST)[0] == pytest.approx(target * pose.ARMS)
     for _ in range(200):
         now = blender.step(rng.uniform(-2, 2, 46), pose.ARMS, last)[0]
-        assert last is pose.REST or (abs(now - last)[:20] < (1.1 * digit.MAX_SPEED + 2.01) / 50).all()
+        assert (
+            last is pose.REST or (abs(now - last)[:20] < (1.1 * digit.MAX_SPEED + 2.01) / 50).all()
+        )
         last = now
 
 

@@ -8,7 +8,7 @@ from transforms3d.quaternions import mat2quat
 
 from mhc_core import digit, kinematics
 from mhc_core.digit import LINKS, RODS, SIDES, SITES
-from mhc_core.shapes import SELF_CONTACTS, SHAPES, Box
+from mhc_core.shapes import LEG_CONTACTS, SELF_CONTACTS, SHAPES, Box
 
 FULL_HZ = 2000
 FEET = tuple(f"{side}_foot" for side in SIDES)
@@ -159,9 +159,9 @@ def _lean_leg(spec: mujoco.MjSpec, side: str, kd: dict[str, float]) -> None:
 
 
 def lean_spec(kp: np.ndarray, kd: np.ndarray, hz: int) -> mujoco.MjSpec:
-    """No rods, 30 degrees of freedom, only the feet collide. Each control is a PD setpoint."""
+    """No rods, 30 degrees of freedom, only the legs collide. Each control is a PD setpoint."""
     links = [name for name in LINKS if not name.endswith(_LEAN_DROPS)]
-    spec = _skeleton(hz, links, FEET)
+    spec = _skeleton(hz, links, sorted({name for pair in LEG_CONTACTS for name in pair}))
     spec.option.iterations, spec.option.ls_iterations, spec.option.tolerance = 4, 8, 1e-5
     spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND
     damping = dict(zip(digit.MOTORS, kd, strict=True))
@@ -174,7 +174,7 @@ def lean_spec(kp: np.ndarray, kd: np.ndarray, hz: int) -> mujoco.MjSpec:
         servo.set_to_position(kp=stiffness)
         if name in links:
             spec.joint(name).damping[0] += damping[name]
-    for first, second in (*((foot, "floor") for foot in FEET), FEET):
+    for first, second in (*((foot, "floor") for foot in FEET), *LEG_CONTACTS):
         spec.add_pair(geomname1=first, geomname2=second, solref=(2 * spec.option.timestep, 1))
     return spec
 

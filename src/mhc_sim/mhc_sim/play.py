@@ -5,6 +5,7 @@ from pathlib import Path
 
 from mhc_core import pose
 from mhc_core.errors import MhcError
+from mhc_core.robot import Status
 from mhc_core.tracking import Trace
 from mhc_sim.local import LocalClient
 from mhc_sim.model import full_spec
@@ -19,7 +20,7 @@ def play_headless(showing: Showing, policy: Path, video: Path | None, record: Pa
         raise MhcError(f"{record}: --record needs a name that ends in .npz and is not the clip's")
     client = LocalClient(policy, spec=lit(full_spec()) if video else None)
     client.sleep(_SETTLE_SECONDS)
-    motion, statuses = client.play(showing.content), []
+    motion, statuses = client.play(showing.content), list[Status]()
     with filming(client.simulator.robots, video) if video else nullcontext() as camera:
         while not motion.done or len(statuses) < 3:
             statuses.append(client.next_status())

@@ -17,7 +17,7 @@ class Showing:
 
     def _read_bones(self, source: Path) -> np.ndarray:
         # By name, because retargeting is an optional extra.
-        joints, bones = import_module("mhc_retarget.skeleton").skeleton(source)
+        joints, bones = import_module("mhc_retarget.pipeline").human_skeleton(source)
         path, heading = pose.root_path(self.content.pose)
         frames = min(len(joints), len(path))
         relative = joints[:frames] - np.pad(path[:frames], ((0, 0), (0, 1)))[:, None]

@@ -90,7 +90,7 @@ def test_tracking_figures_measure_known_errors():
     target[:, pose.INDEX["vx"]] = 0.5
     angles = kinematics.joint_angles(target[:, pose.ANGLES])
     angles = np.column_stack([angles[name] for name in list(angles)[10:] + list(angles)[:10]])
-    position = np.outer(np.arange(160) * 0.4 / 50, (0, 1, 0)) + (0, 0, 1)
+    position = np.array([(0, 0.4 * step / 50, 1) for step in range(160)])
     attitude = np.tile((0, 0.1, np.pi / 2), (160, 1))
     figures = Trace(target, np.ones((160, 46), bool), angles, position, attitude).figures()
     assert list(figures.values()) == pytest.approx([0, 0, 0.1, 0, 0.05, 0.02], abs=1e-6)

@@ -74,8 +74,12 @@ def test_links_match_the_reference(full, reference, seed):
         assert ours.body(name).xipos == pytest.approx(theirs.body(other).xipos, abs=1e-4)
         assert tensor(full, ours, name) == pytest.approx(tensor(reference, theirs, other), abs=2e-6)
     for side in digit.SIDES:
-        assert ours.site(f"{side}_hand").xpos == pytest.approx(theirs.site(f"{side}-hand").xpos, abs=1e-4)
-        assert ours.geom(f"{side}_foot").xpos == pytest.approx(theirs.geom(f"{side}-foot").xpos, abs=1e-4)
+        assert ours.site(f"{side}_hand").xpos == pytest.approx(
+            theirs.site(f"{side}-hand").xpos, abs=1e-4
+        )
+        assert ours.geom(f"{side}_foot").xpos == pytest.approx(
+            theirs.geom(f"{side}-foot").xpos, abs=1e-4
+        )
 
 
 def test_joints_and_drives_match_the_reference(full, reference):
@@ -85,7 +89,9 @@ def test_joints_and_drives_match_the_reference(full, reference):
             assert getattr(ours, field) == pytest.approx(getattr(theirs, field), abs=1e-5), name
     gear = reference.actuator_gear[:, 0]
     assert reference.actuator_ctrlrange[:, 1] * gear == pytest.approx(digit.MAX_TORQUE, abs=1e-3)
-    assert reference.actuator_user[:, 0] * np.pi / 30 / gear == pytest.approx(digit.MAX_SPEED, abs=1e-3)
+    assert reference.actuator_user[:, 0] * np.pi / 30 / gear == pytest.approx(
+        digit.MAX_SPEED, abs=1e-3
+    )
 
 
 def test_it_stands_as_the_reference_does(reference):
@@ -119,7 +125,9 @@ def test_a_drive_weakens_with_speed_but_always_brakes():
     for share, left in ((0, 1), (0.75, 0.5), (1, 0)):
         speed = share * digit.MAX_SPEED
         net = deliverable(strong, speed, kd) - kd * speed
-        assert net == pytest.approx(np.minimum(left * digit.MAX_TORQUE, digit.MAX_TORQUE - kd * speed))
+        assert net == pytest.approx(
+            np.minimum(left * digit.MAX_TORQUE, digit.MAX_TORQUE - kd * speed)
+        )
         assert deliverable(-strong, speed, kd) == pytest.approx(-digit.MAX_TORQUE)
 
 

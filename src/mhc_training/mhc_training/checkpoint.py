@@ -14,6 +14,7 @@ from mhc_training.config import Curriculum, Network, Ppo, Recipe
 
 FORMAT = 1
 FILE_NAME = "checkpoint.pt"
+SHIPPED = Path(__file__).parent / "data" / FILE_NAME  # the shipped policy's
 
 
 @dataclass

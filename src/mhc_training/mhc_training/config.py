@@ -28,7 +28,7 @@ class Ppo:
     clip: float = 0.2
     target_kl: float = 0.04
     """The learning rate is adapted to keep each update's divergence near this."""
-    entropy: float = 0.001
+    entropy: float = 0.0
     smoothness: float = 0.5
     """Weight of the penalty on jitter in the mean action."""
 

@@ -58,7 +58,7 @@ class Director:
         self._root = np.zeros((count, 6), np.float32)
         self._mask = np.zeros((count, pose.SIZE), bool)
         self._steps_left = np.zeros(count, int)
-        self._difficulty = np.ones(len(library.frames))
+        self._difficulty = np.ones(len(library.odds))
         # Some robots get their directives as the controller node gives them, the others raw.
         self._blended = slice(0, count // 3)
         self._blender = Blender(count // 3)
@@ -82,19 +82,22 @@ class Director:
         self._frame[rows, robot] = rng.random() * self._library.frames[clip]
         self._rate[rows, robot] = -rate if rng.random() < 0.2 else rate
 
+    def _pick(self, clips: np.ndarray) -> int:
+        odds = np.cumsum(self._library.odds[clips] * self._difficulty[clips].clip(max=4))
+        return int(clips[odds.searchsorted(self._rng.random() * odds[-1])])
+
     def _arm_clip(self) -> int:
         library, rng = self._library, self._rng
-        recorded = len(library.with_arms) and rng.random() < 0.65
-        clips = library.with_arms if recorded else library.improvised
-        return int(clips[rng.integers(len(clips))])
+        if len(library.with_arms) and rng.random() < 0.65:
+            return self._pick(library.with_arms)
+        return int(library.improvised[rng.integers(len(library.improvised))])
 
     def _draw(self, robot: int) -> None:
         rng, clips = self._rng, self._library.whole_body
-        self._steps_left[robot] = rng.integers(75, 400)
+        self._steps_left[robot] = rng.integers(75, 450)
         if len(clips) and rng.random() < self.whole_body_share:
             kind = Kind.PARTIAL if rng.random() < 0.2 else Kind.WHOLE_BODY
-            odds = np.cumsum(self._difficulty[clips].clip(max=4))
-            self._cue(robot, slice(0, 2), clips[odds.searchsorted(rng.random() * odds[-1])])
+            self._cue(robot, slice(0, 2), self._pick(clips))
             if rng.random() < 0.15:
                 self._cue(robot, slice(1, 2), self._arm_clip())
             mask = _partial_mask(rng) if kind == Kind.PARTIAL else np.ones(pose.SIZE, bool)
@@ -113,7 +116,7 @@ class Director:
         """Move `target` and `mask` one step on, for robots with these motor angles."""
         self._frame += self._rate
         self._steps_left -= 1
-        for robot in np.flatnonzero(self._steps_left <= 0):
+        for robot in np.flatnonzero(self._steps_left <= 0).tolist():
             self._draw(robot)
         target, mask = self._raw_directive()
         some = self._blended

@@ -1,8 +1,8 @@
 """What a step is worth, and what the critic and the estimator are told that the robot is not."""
 
+from types import SimpleNamespace
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -61,7 +61,7 @@ class Facts(NamedTuple):
 
     @classmethod
     def of(cls, truth: Truth) -> "Facts":
-        true = Truth(*(torch.from_numpy(part.astype(np.float32)) for part in truth))  # type: ignore[arg-type]
+        true = SimpleNamespace(**{name: constant(part) for name, part in truth._asdict().items()})
         posture = seen(true.posture, sides.VECTOR.abs()) * constant([[1, 1, 1], [-1, 1, 1]])
         return cls(
             angles=seen(true.angles, sides.MOTORS),
@@ -124,9 +124,9 @@ def terms(facts: Facts, wish: Wish, memory: Memory, drift: Tensor) -> dict[str, 
         "arms": _near((facts.angles[..., ARM] - wish.arm).abs().mean(-1, keepdim=True), 0.1),
         "legs": _near(leg_error + 0.3 * twisted, 0.2),
         "feet": _near(misplaced, 0.15),
-        "lift": _near((facts.clearance - memory.lift).abs(), 0.05),
+        "lift": _near((facts.clearance - wish.lift.where(wish.scripted, memory.lift)).abs(), 0.05),
         "alive": torch.ones_like(grounded),
-        "fidgeting": 2 * memory.swing.sign() * ~wish.walking,
+        "fidgeting": 2 * memory.swing.sign() * (~wish.walking & (wish.lift < 0.005)),
         "slip": (length(facts.sole_velocity[..., :2]) * grounded).clamp(max=1.5),
         "stamping": (facts.sole_velocity[..., 2:].clamp(-2, 0).square() * near_ground),
         "foot_tilt": facts.sole_tilt * (0.3 + 0.7 * near_ground),

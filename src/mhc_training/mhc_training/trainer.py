@@ -29,7 +29,8 @@ class Job:
     run: Path
     seconds: float
     recipe: Recipe
-    clips: Sequence[Clip]
+    shipped_clips: Sequence[Clip]
+    own_clips: Sequence[Clip]
     start: Checkpoint | None
 
 
@@ -49,7 +50,7 @@ class Trainer:
             self._learner.optimizer.load_state_dict(job.start.optimizer)
         rng = np.random.default_rng([recipe.seed, rank, self.progress.samples])
         torch.manual_seed(rng.integers(2**62))
-        library = Library(job.clips, rng)
+        library = Library(job.shipped_clips, job.own_clips, rng)
         self._director = Director(recipe.ppo.robots, library, self._whole_body_share(), rng)
         world = World(recipe, rng)
         self._rollouts = Rollouts(self._agent, world, self._director, rng)

@@ -28,7 +28,7 @@ def train(
         run: The run's folder. It gets policy.onnx, checkpoint.pt, progress.csv and tensorboard/.
         minutes: How long to train now. Ctrl-C stops sooner and loses nothing.
         clips: Clip files or folders to learn from, beside the shipped library.
-        start_from: A checkpoint or run that a new run takes its network and progress from.
+        start_from: A checkpoint, a run or "shipped": where a new run takes up from.
         workers: Processes that simulate and learn; one for each core by default.
     """
     for library in ("OMP", "OPENBLAS", "MKL"):
@@ -36,7 +36,7 @@ def train(
     from filelock import FileLock, Timeout
 
     from mhc_core.clip import gather_clips
-    from mhc_training.checkpoint import FILE_NAME, load_checkpoint
+    from mhc_training.checkpoint import FILE_NAME, SHIPPED, load_checkpoint
     from mhc_training.export import export_policy
     from mhc_training.trainer import Job
     from mhc_training.workers import run_workers
@@ -57,12 +57,12 @@ def train(
             )
         recipe = start.recipe
     elif start_from:
-        start = load_checkpoint(start_from)
+        start = load_checkpoint(SHIPPED if start_from == Path("shipped") else start_from)
         recipe = replace(recipe, network=start.recipe.network)
     elif (run / "policy.onnx").exists():
         raise MhcError(f"{run} holds a policy.onnx but no {FILE_NAME}: name another --run")
-    library = gather_clips([SHIPPED_CLIPS, *map(Path, recipe.clips)])
-    job = Job(run, 60 * minutes, recipe, list(library.values()), start)
+    shipped, own = (gather_clips(map(Path, paths)) for paths in ([SHIPPED_CLIPS], recipe.clips))
+    job = Job(run, 60 * minutes, recipe, list(shipped.values()), list(own.values()), start)
     run.mkdir(parents=True, exist_ok=True)
     try:
         with FileLock(run / ".lock", timeout=0):

@@ -25,7 +25,7 @@ def _within(name: str, error: float, limit: float, unit: str) -> Finding:
 def check_posture(sensors: Sensors, acceleration: np.ndarray) -> Iterator[Finding]:
     """`acceleration` is in the base frame."""
     motors, turn = sensors["motor_position"], quat2mat(sensors["orientation"])
-    gravity = np.linalg.norm(turn @ acceleration - (0, 0, digit.GRAVITY))
+    gravity = float(np.linalg.norm(turn @ acceleration - (0, 0, digit.GRAVITY)))
     yield _within("IMU frame: the accelerometer against the orientation", gravity, 1.0, "m/s²")
     outside = np.maximum(motors - digit.MOTOR_HIGH, digit.MOTOR_LOW - motors).clip(0).max()
     yield _within("motor order: angles within their ranges", outside, 0.05, "rad")

@@ -8,7 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 from websockets.exceptions import WebSocketException
-from websockets.sync.client import ClientConnection, connect
+from websockets.sync.client import connect
+from websockets.sync.connection import Connection
 from websockets.typing import Subprotocol
 
 PROTOCOL = Subprotocol("json-v1-agility")
@@ -61,7 +62,7 @@ class JsonApi:
             self._mode = ""
             self._closing.wait(_RETRY_SECONDS)
 
-    def _talk(self, socket: ClientConnection) -> None:
+    def _talk(self, socket: Connection) -> None:
         while True:
             with suppress(queue.Empty):
                 if (message := self._outbox.get(timeout=_POLL_SECONDS)) is None:
@@ -69,7 +70,7 @@ class JsonApi:
                 socket.send(json.dumps(message))
             socket.send(json.dumps(["get-robot-status", {}]))
 
-    def _listen(self, socket: ClientConnection) -> None:
+    def _listen(self, socket: Connection) -> None:
         with suppress(WebSocketException):
             for text in socket:
                 kind, fields, *_ = json.loads(text)

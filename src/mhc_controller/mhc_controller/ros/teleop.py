@@ -4,6 +4,7 @@ import time
 
 from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.clock import Clock, ClockType
+from rclpy.subscription import Subscription
 from sensor_msgs.msg import Joy
 from std_srvs.srv import Trigger
 
@@ -27,7 +28,7 @@ class TeleopNode(MhcNode):
         self._directives = self.create_publisher(MotionDirective, topics.DIRECTIVE, RELIABLE)
         self._triggers = {v: self.create_client(Trigger, n) for v, n in topics.TRIGGERS.items()}
         self.create_subscription(Joy, "joy", self._on_joy, STREAM)
-        self._twists = self.create_subscription(Twist, "cmd_vel", self._on_twist, STREAM)
+        self._twists: Subscription | None = None
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self.create_timer(0.1, self._watch, clock=steady)
 
@@ -57,11 +58,14 @@ class TeleopNode(MhcNode):
     def _watch(self) -> None:
         self._send(self._joystick.watch(time.monotonic()))
         # A node can subscribe to a topic with one type only, so follow what is published.
-        publishers = self.get_publishers_info_by_topic(self._twists.topic_name)
+        publishers = self.get_publishers_info_by_topic(self.resolve_topic_name("cmd_vel"))
         kinds = {_TWISTS[info.topic_type] for info in publishers if info.topic_type in _TWISTS}
-        if kinds and self._twists.msg_type not in kinds:
+        if not self._twists:  # a tick later, when the old type has been let go of
+            kind = kinds.pop() if kinds else Twist
+            self._twists = self.create_subscription(kind, "cmd_vel", self._on_twist, STREAM)
+        elif kinds and self._twists.msg_type not in kinds:
             self.destroy_subscription(self._twists)
-            self._twists = self.create_subscription(kinds.pop(), "cmd_vel", self._on_twist, STREAM)
+            self._twists = None
 
 
 def main() -> None:

@@ -43,7 +43,7 @@ class _Hand:
 
     def follow(self, wanted: np.ndarray, elapsed: float) -> None:
         lag = self._goal - wanted if self._lag is None else self._lag
-        self._lag = lag * max(1 - _CATCH_UP_SPEED * elapsed / max(np.linalg.norm(lag), 1e-9), 0)
+        self._lag = lag * max(1 - _CATCH_UP_SPEED * elapsed / (math.hypot(*lag) + 1e-9), 0)
         self._goal = wanted + self._lag
         self.fields = self._arm.reach(self._goal, steps=1)
 
@@ -100,9 +100,9 @@ class Operator:
         pitch, roll = np.arcsin(np.clip([ahead / trunk, -aside / trunk], -0.8, 0.8))
         crouch = (size - up - trunk * (1 - math.cos(pitch) * math.cos(roll))) / size
         self._posture = {
-            "roll": _beyond(roll, _LEAN_DEADZONE).clip(-0.2, 0.2),
-            "pitch": _beyond(pitch, _LEAN_DEADZONE).clip(-0.15, 0.8),
-            "height": digit.STAND_HEIGHT - (1.5 * _beyond(crouch, _CROUCH_DEADZONE)).clip(0, 0.3),
+            "roll": _beyond(roll, _LEAN_DEADZONE, -0.2, 0.2),
+            "pitch": _beyond(pitch, _LEAN_DEADZONE, -0.15, 0.8),
+            "height": digit.STAND_HEIGHT - 1.5 * _beyond(crouch, _CROUCH_DEADZONE, 0, 0.2),
         }
         torso = turn @ kinematics.attitude_matrix(np.array([roll, pitch, 0]))
         for side in self._clutches:
@@ -133,5 +133,5 @@ class Operator:
         return Directive.holding(fields, SOURCE, PRIORITY)
 
 
-def _beyond(value: float, deadzone: float) -> np.ndarray:
-    return np.asarray(value - np.clip(value, -deadzone, deadzone))
+def _beyond(value: float, deadzone: float, low: float, high: float) -> float:
+    return float(np.clip(value - np.clip(value, -deadzone, deadzone), low, high))

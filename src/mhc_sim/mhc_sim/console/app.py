@@ -5,6 +5,7 @@ import threading
 import webbrowser
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 from unittest.mock import patch
 
 import viser
@@ -47,9 +48,8 @@ class Console:
         self.address = f"http://127.0.0.1:{self._server.get_port()}"
         gui, simulated = self._server.gui, not client.status.state.hardware
         gui.configure_theme(show_logo=False, show_share_button=False, brand_color=(0, 140, 140))
-        self._mode, self._sources = (
-            gui.add_text(label, "", disabled=True) for label in ("Robot", "Doing")
-        )
+        self._mode: Any = gui.add_text("Robot", "", disabled=True)
+        self._sources: Any = gui.add_text("Doing", "", disabled=True)
         on_click(gui.add_button("Emergency stop", color="red"), partial(self._request, "stop"))
         for verb in ("engage", "disengage", *["reset"] * simulated):
             on_click(gui.add_button(verb.title()), partial(self._request, verb))

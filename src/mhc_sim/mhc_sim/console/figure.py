@@ -39,7 +39,7 @@ class Figure:
         for shape in SHAPES.values():
             parts[shape.link, _GHOST_BLUE if ghost else shape.colour].append(_mesh(shape))
         for number, ((link, colour), meshes) in enumerate(parts.items()):
-            mesh = trimesh.util.concatenate(meshes)
+            mesh = sum(meshes[1:], meshes[0])
             scene.add_mesh_simple(
                 f"{name}/{link}/{number}",
                 mesh.vertices,

@@ -36,7 +36,7 @@ def _arm_fields(hand: tuple[float, float, float]) -> dict[str, float]:
 
 class Steering:
     def __init__(self, gui: viser.GuiApi) -> None:
-        self._sliders = {}
+        self._sliders: dict[str, Any] = {}
         self._poses = {name: _arm_fields(hand) for name, hand in _LEFT_HANDS.items()}
         with gui.add_folder("Drive"):
             for field, (label, low, high, step, more, less) in _SLIDERS.items():
@@ -45,7 +45,7 @@ class Steering:
                 for word, key, change in (("More", more, step), ("Less", less, -step)):
                     command = gui.add_command(f"{word} {field}", hotkey=key)
                     command.on_trigger(partial(self._nudge, field, change))
-            self._arms = gui.add_dropdown("Arms", (_AT_REST, *_LEFT_HANDS))
+            self._arms: Any = gui.add_dropdown("Arms", (_AT_REST, *_LEFT_HANDS))
             gui.add_button("Stand still (space)").on_click(self._halt)
             gui.add_command("Stand still", hotkey="space").on_trigger(self._halt)
 

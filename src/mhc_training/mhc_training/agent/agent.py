@@ -1,6 +1,6 @@
 """The whole policy: setpoint = a physical prior + the network's offset."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from torch import Tensor, nn
@@ -49,7 +49,7 @@ def _features(body: Body, wish: Wish, memory: Memory) -> Tensor:
 
     The first `SENSES` feed the LSTM.
     """
-    parts = [
+    parts: list[tuple[Tensor, Any, Any]] = [
         (body.angles, _STAND, 2),
         (body.speeds, 0, 0.35),
         (memory.setpoint - body.angles, 0, 4),
@@ -86,7 +86,7 @@ def _features(body: Body, wish: Wish, memory: Memory) -> Tensor:
 def _leg_prior(body: Body, wish: Wish, feet: footwork.Footwork) -> Tensor:
     # A planted leg brings the torso to its goal; a lifted one allows for where the torso is.
     righting = (wish.goal[..., 3:] - body.posture) * (1 - 0.8 * feet.airborne)
-    force = leg.support(body.ankle, body.tilt, feet.toewards) * (0.5 - feet.unload)
+    force = leg.support(body.ankle, body.tilt, feet.toewards) * (0.5 - leg.HANGING - feet.unload)
     demands = join(feet.aim - join(body.foot, body.clearance), righting, force)
     toes = leg.level_toes(body.leg_posture) + wish.tiptoe
     return join(body.angles[..., :4], toes) + _SERVO(body.waves, demands)
@@ -114,7 +114,7 @@ class Agent(nn.Module):
             action = action + noise
         offset, urge, pace = action.split([10, 1, 1], -1)
         surplus = (estimate[..., :2] - wish.goal[..., :2]).clamp(-1.8, 1.8)
-        feet = footwork.plan(body, wish, memory, surplus, urge, 1 + 0.4 * pace.clamp(-1, 2))
+        feet = footwork.plan(body, wish, memory, surplus, urge, pace)
         arm_bias = (memory.arm_bias + 0.04 * (memory.arm - body.arm)).clamp(-0.15, 0.15)
         arm = wish.arm + _ARM_LEAD_TICKS * (wish.arm - memory.arm) + arm_bias
         setpoint = join(_leg_prior(body, wish, feet), arm) + offset * ACTION_SCALE

@@ -19,19 +19,21 @@ from mhc_training.agent.sides import approach, constant, join, length, other
 _STEP_SECONDS, _STEP_HEIGHT = 0.38, 0.085
 _TICK = DT / _STEP_SECONDS
 _CAPTURE = 0.27 * constant([[1, 0, 0], [0, 1, 0]])  # metres of foothold for each m/s too many
-_NARROWER = constant([0, -0.045, 0])  # the body's sway widens a step by as much again
+_SWAY = constant([0.15, 0.17, 0])  # on one foot the body falls towards the other, widening a step
 _LEAD_TICKS = constant([3, 3, 3, 1.5])  # planned motion is sent ahead, against the drives' damping
 
-# A foothold's y is at least 0.14 m from the other foot's.
+# A foothold is 0.14 m or more to the side of the other foot, or else crosses well in front of it.
 _APART, _LEAST_LANDING = constant([0, -1, 0]), constant([-9, 0.14, -9])
+_CROSSING, _CROSSES_BEYOND = constant([0.22, 0, 0]), 0.12
 # The ground's velocity under a foot is turn * (y, -x, 0) + (-vx, -vy, turn).
 _SWIRL, _SLIDE = constant([[0, -1, 0], [1, 0, 0], [0, 0, 0]]), constant([-1, -1, 1])
-# What makes a step due: unwanted velocity in x and y, and the feet's misfit in x, y and yaw.
-_UPSET_WHEN_FREE = constant([6, 6, 20, 20, 5])
-_UPSET_WHEN_SCRIPTED = _UPSET_WHEN_FREE / 1.8
+# How far the centre of pressure must move, for a body that is out of place or too fast.
+_PRESSURE = constant([[1.3, 0], [0, 1.3], [0, 0], [0.5, 0], [0, 0.4]])
+# What makes a step due: that distance in x and y, and the feet's misfit in x, y and yaw.
+_UPSET_WHEN_FREE = constant([11, 13, 20, 20, 5])
+_UPSET_WHEN_SCRIPTED = constant([7.5, 9.5, 10, 10, 2.5])
 # Which leg takes it: the network's choice, the fresher, the less loaded, the more misplaced.
 _CLAIM = constant([[1.5], [-4], [4], [3]])
-_PRESSURE = constant([[1.3, 0], [0, 1.3], [0, 0], [0.5, 0], [0, 0.4]])
 _LEFT_FIRST = constant([[1e-3], [0]])
 
 
@@ -62,13 +64,24 @@ def _time_steps(
     return head_start.where(starts, swing), fatigue
 
 
+def _foothold(wish: Wish, memory: Memory, landing: Tensor) -> Tensor:
+    """Where a step of the robot's own ends."""
+    landing = landing - _SWAY * (wish.anchor - other(wish.anchor) * ACROSS)
+    beside = torch.maximum(landing, other(memory.foot) * _APART + _LEAST_LANDING)
+    return (landing + _CROSSING).where(length(beside - landing) > _CROSSES_BEYOND, beside)
+
+
 def plan(
     body: Body, wish: Wish, memory: Memory, surplus: Tensor, urge: Tensor, pace: Tensor
 ) -> Footwork:
-    """`surplus` is the base's velocity less the goal's; `pace` is 1 for a usual step."""
+    """`surplus` is the base's velocity less the goal's; `pace` is 0 for a usual step."""
     misplaced = wish.anchor - memory.foot
+    ahead = (misplaced * (0.5 - memory.unload)).masked_fill(wish.walking, 0)
+    ahead = ahead + other(ahead) * ACROSS  # the body, of its place over the feet
+    pressure = join(ahead, surplus) @ _PRESSURE
     on_both = 1 - 4 * memory.unload.square()
-    upsets = join(surplus, (misplaced - other(misplaced) * ACROSS) * on_both)
+    upsets = join(pressure, (misplaced - other(misplaced) * ACROSS) * on_both)
+    pace = (0.85 + 0.5 * length(surplus) + 0.4 * pace).clamp(0.6, 2)
     swing, fatigue = _time_steps(wish, memory, upsets, urge, pace * _TICK, misplaced)
     stepping, arc = swing.bool(), (np.pi * swing).sin()
     lift = (_STEP_HEIGHT * arc * arc).where(stepping | other(stepping), wish.lift)
@@ -76,10 +89,7 @@ def plan(
     airborne = torch.maximum(lift / 0.015, 3 * arc).clamp(max=0.999)
     grounded = 1 - airborne
 
-    # Where the body is ahead of its place over the feet, or too fast, the pressure moves under it.
-    ahead = (misplaced * (0.5 - memory.unload)).masked_fill(wish.walking, 0)
-    ahead = ahead + other(ahead) * ACROSS
-    toewards, sideways = (join(ahead, surplus) @ _PRESSURE).clamp(-0.08, 0.08).split(1, -1)
+    toewards, sideways = pressure.clamp(-0.08, 0.08).split(1, -1)
     # The nearer a planted foot is to the balance point, the more of the weight it takes.
     claim = (
         grounded * other(length(wish.anchor[..., :2] - wish.balance) + 0.03) * (1 + 8 * sideways)
@@ -90,10 +100,10 @@ def plan(
     ground = travel[..., 2:] * (memory.foot @ _SWIRL) + travel * _SLIDE
     landing = wish.anchor.where(wish.scripted, wish.anchor - ground * (_STEP_SECONDS / 2))
     landing = landing + surplus @ _CAPTURE
-    clear = torch.maximum(landing + _NARROWER, other(memory.foot) * _APART + _LEAST_LANDING)
+    landing = _foothold(wish, memory, landing).where(stepping, landing)
     pull = (0.5 * swing * swing * pace).where(stepping, 0.15 * airborne)
     move = wish.anchor_step.where(wish.scripted, ground * (grounded * DT))
-    move = move + pull * (clear.where(stepping, landing) - memory.foot - move)
+    move = move + pull * (landing - memory.foot - move)
     foot = memory.foot + move
     foot = foot + 0.2 * grounded * (body.foot - foot)
 

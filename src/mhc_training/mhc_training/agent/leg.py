@@ -65,7 +65,8 @@ _TO_MASS = constant(
 )
 _BALANCE_LEAN = constant(_MASS_LEAN[:, :2] / (1 - 2 * _ANKLE_SHARE))
 _BALANCE = _MASS_POINT[:2] / (1 - 2 * _ANKLE_SHARE)
-_CARRIED = 0.93 * digit.MASS * digit.GRAVITY  # a leg does not carry its own lower half
+_WEIGHT = digit.MASS * digit.GRAVITY
+HANGING = 0.06  # the share of the weight that hangs from a knee
 
 
 def waves(posture: Tensor) -> Tensor:
@@ -121,7 +122,7 @@ class Servo:
         matrix[:, :4, :7], matrix[:, 4:, :7] = changes[:, :4], _TOES @ changes
         matrix[:, :4, 7:10] = -slopes[..., :4].swapaxes(1, 2)
         matrix[:, 2, 10], matrix[:, 4:, 10] = 1, -digit.TOE_FROM_MOTORS[0]  # they pitch the sole
-        matrix[..., 7:] *= _CARRIED / kp[:6, None]
+        matrix[..., 7:] *= _WEIGHT / kp[:6, None]
         basis = np.sin(bearings)
         gram = basis.T @ basis + 1e-3 * np.eye(basis.shape[1])
         self._fit = constant(np.linalg.solve(gram, basis.T @ matrix.reshape(len(basis), -1)))

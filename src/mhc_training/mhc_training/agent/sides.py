@@ -14,7 +14,7 @@ LEG, ARM = slice(0, len(digit.LEG)), slice(len(digit.LEG), PER_SIDE)
 
 
 def constant(values: Sequence[Any] | np.ndarray) -> Tensor:
-    return torch.tensor(np.array(values), dtype=torch.float32)
+    return torch.from_numpy(np.array(values, np.float32))
 
 
 def _selector(left: np.ndarray, right: np.ndarray, sign: np.ndarray, size: int) -> Tensor:

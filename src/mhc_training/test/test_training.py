@@ -1,0 +1,145 @@
+import csv
+import signal
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from mhc_core import pose
+from mhc_core.cli import main
+from mhc_core.clip import Clip
+from mhc_core.policy import Policy
+from mhc_sim.robots import Robots
+from mhc_training.agent.perception import Sensors
+from mhc_training.checkpoint import SHIPPED, load_checkpoint
+from mhc_training.config import Ppo, Recipe
+from mhc_training.director import Director, Kind
+from mhc_training.library import Library
+from mhc_training.ppo import advantages
+from mhc_training.trainer import Job, Trainer
+
+SMALL = Recipe(ppo=Ppo(robots=16, steps=8, minibatches=2))
+SMALL_FLAGS = ["--ppo.robots", "16", "--ppo.steps", "8", "--ppo.minibatches", "2"]
+
+
+def trainer(recipe=SMALL, start=None):
+    torch.set_num_threads(1)
+    return Trainer(Job(None, 0, recipe, [], [], start))
+
+
+def column(run, name):
+    path = run / "progress.csv"
+    rows = csv.DictReader(path.read_text().splitlines()) if path.exists() else []
+    return [float(row[name]) for row in rows if row[name]]
+
+
+def test_advantages_stop_at_a_fall_and_bootstrap_at_the_end():
+    reward, value = torch.ones(3, 2), torch.full((4, 2), 2.0)
+    fell = torch.tensor([[0, 0], [0, 1], [0, 0]]).bool()
+    valid = torch.tensor([[1, 1], [1, 1], [1, 0]]).bool()
+    result = advantages(reward, value, valid, fell, discount=0.9, smoothing=0.5)
+    assert result[:, 0].tolist() == pytest.approx([0.8 + 0.45 * 1.16, 1.16, 0.8])
+    assert result[:, 1].tolist() == pytest.approx([0.8 - 0.45, -1, 0])
+
+
+def test_it_learns():
+    learner = trainer(Recipe(ppo=Ppo(robots=192)))
+    rewards = [learner.iterate()["reward"] for _ in range(45)]
+    assert np.mean(rewards[-10:]) > np.mean(rewards[3:13]) + 0.04
+
+
+def test_a_simulation_that_blows_up_is_counted_and_kept_from_the_weights(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # MuJoCo logs where it runs
+    learner = trainer()
+    learner.iterate()
+    learner._rollouts._world._qvel[3, 8], learner._rollouts._world._qvel[5, 0] = np.nan, 1e30
+    figures = learner.iterate()
+    assert figures["blowups"] == 2 and np.isfinite(list(figures.values())).all()
+    assert all(weight.isfinite().all() for weight in learner.checkpoint().weights.values())
+    assert learner.iterate()["blowups"] == 0
+
+
+def test_a_checkpoint_restores_weights_optimiser_and_curriculum(tmp_path):
+    first = trainer()
+    first.iterate()
+    first.progress.push = 77.0
+    first.checkpoint().save(tmp_path / "checkpoint.pt")
+    saved, restored = first.checkpoint(), trainer(start=load_checkpoint(tmp_path)).checkpoint()
+    assert (restored.recipe, restored.progress) == (SMALL, first.progress)
+    torch.testing.assert_close(restored.weights, saved.weights, rtol=0, atol=0)
+    torch.testing.assert_close(
+        restored.optimizer["state"], saved.optimizer["state"], rtol=0, atol=0
+    )
+    assert restored.optimizer["param_groups"] == saved.optimizer["param_groups"]
+
+
+def test_settings_arrive():
+    def first_reward(**changes):
+        return trainer(replace(SMALL, **changes)).iterate()["reward"]
+
+    plan = SMALL.curriculum
+    variants = [{}, {"seed": 1}, {"physics_hz": 200}]
+    variants += [
+        {"curriculum": replace(plan, **{name: 0})} for name in ("randomization", "max_payload")
+    ]
+    assert len({first_reward(**changes) for changes in variants}) == len(variants)
+    assert first_reward() == first_reward()
+
+
+def test_the_director_mixes_every_kind_and_respects_a_clips_mask():
+    rng, known = np.random.default_rng(0), ~pose.LIMBS["left_leg"]
+    library = Library([Clip.of(np.tile(pose.REST, (9, 1)), known)], [], rng)
+    director = Director(300, library, 0.5, rng)
+    assert set(director.kind) == set(Kind)
+    legs = [director.mask[:, pose.LIMBS[name]].any(axis=1) for name in ("left_leg", "right_leg")]
+    assert legs[0].any() and legs[1].any() and not (legs[0] & legs[1]).any()
+    assert not director.target[director.mask == 0].any()
+
+
+def test_a_users_one_clip_is_drawn_as_often_as_the_whole_library():
+    rng, crouch = np.random.default_rng(0), pose.REST.copy()
+    crouch[pose.INDEX["height"]] = 0.75
+    stand, crouch = (Clip.of(np.tile(frame, (9, 1))) for frame in (pose.REST, crouch))
+    director = Director(900, Library([stand] * 30, [crouch], rng), 1.0, rng)
+    heights = director.target[300:, pose.INDEX["height"]]
+    assert (heights == 0.75).sum() / (heights > 0).sum() == pytest.approx(0.5, abs=0.07)
+
+
+def test_the_shipped_checkpoint_is_the_shipped_policy():
+    checkpoint, policy, robots = load_checkpoint(SHIPPED), Policy(), Robots()
+    agent, sensors = checkpoint.agent().requires_grad_(False), robots.sensors()
+    target, mask = pose.REST[None] * 0.95, np.ones((1, pose.SIZE))
+    inputs = [*(sensors[name] for name in Sensors._fields), target, mask]
+    memory = torch.zeros(1, agent.memory_size)
+    for _ in range(20):
+        setpoint, memory = agent(*(torch.tensor(values).float() for values in inputs), memory)
+        assert policy.act(sensors, target, mask) == pytest.approx(setpoint.numpy(), abs=1e-3)
+    assert policy.provenance["samples"] == checkpoint.progress.samples
+
+
+def test_a_run_survives_ctrl_c_and_a_kill_and_changes_its_number_of_workers(
+    spawn, tmp_path, eventually
+):
+    def train(workers, *flags):
+        rows = len(column(tmp_path, "samples"))
+        process = spawn("mhc", "train", "--run", tmp_path, "--workers", workers, *flags)
+        eventually(lambda: len(column(tmp_path, "samples")) > rows + 3, 90)
+        return process
+
+    process = train(2, *SMALL_FLAGS)
+    assert main(["train", "--run", str(tmp_path)]) == 1, "one trainer at a time"
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 0
+    assert Policy(tmp_path / "policy.onnx").provenance["samples"] == column(tmp_path, "samples")[-1]
+    process = train(1)
+    process.kill()
+    process.wait()
+    assert main(["train", "--run", str(tmp_path), "--seed", "5"]) == 1, "the recipe is fixed"
+    assert spawn("mhc", "train", "--run", tmp_path, "--minutes", "0.01").wait(90) == 0
+    samples = column(tmp_path, "samples")
+    assert (
+        samples == sorted(set(samples))
+        and samples[-1] == load_checkpoint(tmp_path).progress.samples
+    )
+    assert any((tmp_path / "tensorboard").iterdir())
