@@ -58,9 +58,10 @@ def plan_goals(
     elbows: np.ndarray,
 ) -> Goals:
     """Goals near these wishes, balanced and within the legs' reach."""
-    balanced = centre
-    for _ in range(2):  # each depends a little on the other
-        height = _within_reach(height, attitude, balanced, feet)
+    guess = _within_reach(height, attitude, centre, feet)
+    balanced = plan_centre(centre, _centre_height(guess, attitude), feet)
+    height = _within_reach(guess, attitude, balanced, feet)
+    if np.abs(height - guess).max() > 0.005:  # each depends a little on the other
         balanced = plan_centre(centre, _centre_height(height, attitude), feet)
     torso = attitude_matrix(attitude)
     guide = arm_guide(hands @ torso, elbows @ torso)

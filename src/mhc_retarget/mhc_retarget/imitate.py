@@ -1,6 +1,7 @@
 """Goals from a human. Digit has no waist and its legs bend backwards, so no angle is copied."""
 
 from dataclasses import replace
+from math import copysign, remainder
 
 import numpy as np
 
@@ -21,15 +22,27 @@ from mhc_retarget.signals import planar, smooth, unit
 
 MAX_TRAVEL = 1.6  # m/s
 _MAX_WAIST = 0.5  # rad of yaw between the torso and a foot: the hips do a waist's work
-_MAX_LAG = 1.2  # rad by which the torso may trail the human before the hands stop making up for it
+_MAX_TURN = 2.4  # rad/s that the quickest steps can keep up
+_TWIST = 0.9  # rad that the pelvis may be ahead of such steps
+
+
+def excess_turn(human: Human) -> np.ndarray:
+    """How far the actor has spun beyond what Digit can follow. It catches up the short way round."""
+    heading, lag = human.heading, [0.0]
+    for turn in np.diff(heading).tolist():
+        behind = remainder(lag[-1] + turn, 2 * np.pi)
+        lag.append(copysign(max(abs(behind) - _MAX_TURN * DT, 0), behind))
+    return lag - np.interp(lag, (-np.pi, -_TWIST, _TWIST, np.pi), (0, -_TWIST, _TWIST, 0))
 
 
 def _slowed(human: Human) -> Human:
-    """A runner, or an actor who is teleported, covers less ground in the same time."""
-    moves = np.diff(planar(human.middle("hip")))
-    behind = np.cumsum(np.append(0, moves - moves / (np.abs(moves) / MAX_TRAVEL / DT).clip(1)))
-    shift = np.column_stack([behind.real, behind.imag, np.zeros(len(behind))])
-    return replace(human, points=human.points - shift[:, None])
+    """A runner covers less ground in the same time, and a pirouette turns less far."""
+    pelvis = planar(human.middle("hip"))
+    moves = np.diff(pelvis, prepend=pelvis[0])
+    slowed = pelvis[0] + np.cumsum(moves / (np.abs(moves) / MAX_TRAVEL / DT).clip(1))
+    around = (planar(human.points) - pelvis[:, None]) * np.exp(-1j * excess_turn(human))[:, None]
+    places = slowed[:, None] + around
+    return replace(human, points=np.stack([places.real, places.imag, human.points[..., 2]], -1))
 
 
 def _facing(human: Human) -> np.ndarray:
@@ -57,21 +70,12 @@ def imitate(human: Human) -> Goals:
     human = _slowed(human)
     feet, facing = plan_feet(human), _facing(human)
     yaw = facing.clip(feet.yaw.max(axis=1) - _MAX_WAIST, feet.yaw.min(axis=1) + _MAX_WAIST)
-    yaw = smooth(yaw, 0.06)
-    lag = smooth(facing - yaw, 0.1)
-    catch_up = spin(2, lag - lag.clip(-_MAX_LAG, _MAX_LAG))
-
     spine = smooth(unit(human.middle("shoulder") - human.middle("hip")), 0.04)
     scale = ARM_LENGTH / human.span("shoulder", "elbow", "wrist")
     hands = smooth(human["wrist"] - human["shoulder"], 0.02) * scale
     elbows = smooth(unit(human["elbow"] - human["shoulder"]), 0.02) * UPPER_ARM_LENGTH
     # Where the footprints had to move, the mass moves with them.
     moved = (feet.place - planar(human["ankle"] + human["toe"]) / 2).mean(axis=1)
-    return plan_goals(
-        feet,
-        planar(human.centre) + smooth(moved, 0.3),
-        _height(human),
-        _attitude((spine[:, None] @ catch_up)[:, 0], yaw),
-        hands @ catch_up,
-        elbows @ catch_up,
-    )
+    centre = planar(human.centre) + smooth(moved, 0.3)
+    attitude = _attitude(spine, smooth(yaw, 0.06))
+    return plan_goals(feet, centre, _height(human), attitude, hands, elbows)

@@ -1,7 +1,7 @@
 """Digit in Drake, generated from its description, with the leaf springs welded at rest."""
 
 # Drake's stubs misdeclare NumPy arrays.
-# mypy: disable-error-code="arg-type, call-arg, call-overload"
+# mypy: disable-error-code="arg-type, call-arg, call-overload, index"
 
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -73,24 +73,30 @@ class Probe:
             name: slice(stop - len(group), stop)
             for (name, group), stop in zip(groups.items(), stops, strict=True)
         }
-        self._shape = (len(points), 3, 1 + self._plant.num_positions())
-        self._links = []
-        for link in dict(points):
-            rows = [i for i, point in enumerate(points) if point[0] == link]
-            places = np.array([points[i][1] for i in rows], float).T
-            self._links.append((self._plant.GetFrameByName(link), places, np.array(rows)))
+        # Drake is asked link by link, and its answers are then put back in order.
+        rows = {
+            link: [i for i, point in enumerate(points) if point[0] == link] for link, _ in points
+        }
+        self._order = np.argsort(np.concatenate(list(rows.values())))
+        self._links = [
+            (self._plant.GetFrameByName(link), np.array([points[i][1] for i in own], float).T)
+            for link, own in rows.items()
+        ]
 
     def __call__(self, configuration: np.ndarray) -> dict[str, np.ndarray]:
         plant, context, world = self._plant, self._context, self._plant.world_frame()
         plant.SetPositions(context, configuration)
-        found = np.empty(self._shape)
-        for frame, places, rows in self._links:
-            found[rows, :, 0] = plant.CalcPointsPositions(context, frame, places, world).T
-            jacobian = plant.CalcJacobianPositionVector(context, frame, places, world, world)
-            found[rows, :, 1:] = jacobian.reshape(len(rows), 3, -1)
-        centre = np.empty(self._shape[1:])
-        centre[:, 0] = plant.CalcCenterOfMassPositionInWorld(context)
-        centre[:, 1:] = plant.CalcJacobianCenterOfMassTranslationalVelocity(
-            context, JacobianWrtVariable.kQDot, world, world
+        positions = [plant.CalcPointsPositions(context, *link, world).T for link in self._links]
+        positions.append(plant.CalcCenterOfMassPositionInWorld(context)[None])
+        slopes = [
+            plant.CalcJacobianPositionVector(context, *link, world, world) for link in self._links
+        ]
+        slopes.append(
+            plant.CalcJacobianCenterOfMassTranslationalVelocity(
+                context, JacobianWrtVariable.kQDot, world, world
+            )
         )
-        return {name: found[rows] for name, rows in self._groups.items()} | {"centre": centre}
+        found = np.column_stack([np.concatenate(positions).ravel(), np.concatenate(slopes)])
+        found = found.reshape(-1, 3, found.shape[1])
+        ordered = found[self._order]
+        return {name: ordered[rows] for name, rows in self._groups.items()} | {"centre": found[-1]}

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+from pydrake.math import RollPitchYaw
 
 from mhc_core import digit
 from mhc_core.digit import RODS, SIDES, SITES
-from mhc_core.kinematics import attitude_matrix, rod_length, spin
+from mhc_core.kinematics import rod_length, spin
 from mhc_retarget.arms import ELBOW_WEIGHT, REST_WEIGHTS
 from mhc_retarget.clearance import ARM_SPHERES, torso_distance
 from mhc_retarget.configuration import (
@@ -110,7 +111,7 @@ def _cushions(configuration: np.ndarray) -> np.ndarray:
 
 
 def _arm_gaps(spheres: np.ndarray, configuration: np.ndarray) -> np.ndarray:
-    torso = attitude_matrix(configuration[ATTITUDE])
+    torso = np.array(RollPitchYaw(*configuration[ATTITUDE]).ToRotationMatrix().matrix())
     distance, away = torso_distance((spheres[..., 0] - configuration[POSITION]) @ torso)
     rows = ((away @ torso.T)[:, None] @ spheres)[:, 0]
     rows[:, : 1 + BASE.stop] = 0  # the base carries the arms and the torso alike

@@ -13,7 +13,7 @@ from mhc_retarget.configuration import ATTITUDE, JOINTS, POSITION, coordinates
 from mhc_retarget.feet import Feet
 from mhc_retarget.goals import Goals
 from mhc_retarget.human import Human
-from mhc_retarget.imitate import MAX_TRAVEL
+from mhc_retarget.imitate import MAX_TRAVEL, excess_turn
 from mhc_retarget.signals import length, planar, smooth, spans
 
 _MOST_TIMES = 6
@@ -40,7 +40,7 @@ def _when(events: Mapping[str, np.ndarray]) -> list[str]:
     """A line for each event that happens, with its times."""
     lines = []
     for event, flags in events.items():
-        times = [f"{start * DT:.1f}-{stop * DT:.1f} s" for start, stop in spans(flags)]
+        times = [f"{start * DT:.2f}-{stop * DT:.2f} s" for start, stop in spans(flags)]
         if len(times) > _MOST_TIMES:
             times[_MOST_TIMES:] = [f"and {len(times) - _MOST_TIMES} more"]
         if times:
@@ -56,6 +56,7 @@ def source_warnings(human: Human) -> list[str]:
         "a jump or a climb, which Digit does on the ground": smooth(ground, 0.03) > 0.07,
         "floor work, for which Digit only crouches": (hips < 0.35) | (knees < 0.12),
         f"travel over {MAX_TRAVEL} m/s, which is slowed": speed > MAX_TRAVEL,
+        "a spin that is too quick to step round": np.abs(excess_turn(human)) > 0.3,
         "legs not seen, and masked out": ~human.mask[:, pose.LEGS].all(axis=1),
         "an arm not seen, and masked out": ~human.mask[:, pose.ARMS].all(axis=1),
     }

@@ -70,13 +70,17 @@ def kneel(t):
     return stand(t) | {"LeftLeg": bend, "RightLeg": bend, "travel": (0, drop, 0)}
 
 
+def pirouette(t):
+    return stand(t) | {"Hips": (0, 360 * bump(min(t, 1) - 0.5, 1.0), 0)}
+
+
 def hug(t):
     """Both hands are pushed through the chest."""
     fold = {"LeftForeArm": (0, -100 * bump(t), 0), "RightForeArm": (0, 100 * bump(t), 0)}
     return stand(t) | fold | {"LeftArm": (0, 0, -75 - 70 * bump(t))}
 
 
-MOTIONS = {f.__name__: f for f in (stand, raise_left, overhead, walk, jump, kneel, hug)}
+MOTIONS = {f.__name__: f for f in (stand, raise_left, overhead, walk, jump, kneel, pirouette, hug)}
 
 
 @dataclass(frozen=True)

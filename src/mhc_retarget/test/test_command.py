@@ -113,4 +113,4 @@ def test_a_whole_cmu_take_rebuilds_its_shipped_clip(shared, tmp_path):
     rebuilt, shipped = (
         load_clip(f / "setA/115_05_box-pickup.npz") for f in (tmp_path, SHIPPED_CLIPS)
     )
-    assert np.abs(rebuilt.pose - shipped.pose)[:, ANGLES].mean() < 0.02
+    assert np.abs(rebuilt.pose - shipped.pose)[:, ANGLES].mean() < 0.03  # this edition has no toes

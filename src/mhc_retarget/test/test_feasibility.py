@@ -129,11 +129,19 @@ def test_any_footwork_becomes_unhurried_steps(seed):
     assert (starts[1:] - stops[:-1] >= PAUSE_FRAMES).all()
 
 
-@pytest.mark.parametrize(("motion", "warning"), [("jump", "jump.*: 1.1-1.4 s"), ("kneel", "floor")])
+@pytest.mark.parametrize(
+    ("motion", "warning"),
+    [("jump", r"jump.*: 1\.0\d-1\.4\d s"), ("kneel", "floor"), ("pirouette", "spin")],
+)
 def test_what_digit_cannot_do_is_warned_of(actor, links_of, tmp_path, motion, warning):
     clip, report = retarget_file(actor(motion=motion).bvh(tmp_path / "take.bvh"))
     assert re.search(warning, str(report))
     assert_feasible(clip.pose, links_of(clip.pose))
+
+
+def test_a_missed_pirouette_leaves_no_twist(actor, poses_of):
+    poses = poses_of(actor(motion="pirouette", seconds=3))
+    assert poses[-1, ANGLES] == pytest.approx(poses[0, ANGLES], abs=0.15)
 
 
 def test_the_skeleton_stands_where_the_robot_does(walk, walked, links_of):

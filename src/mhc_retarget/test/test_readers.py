@@ -179,7 +179,7 @@ def test_video_of_nobody():
         ("100style_rushed_walk.bvh.gz", 10.0, None),
         ("cmu_115_05_box_ascii.fbx.gz", 4.8, 0),
         ("cmu_12_01_walk_120fps.bvh.gz", 4.4, 4),
-        ("cmu_91_54_turn_binary.fbx", 5.6, None),
+        ("cmu_91_54_turn_binary.fbx", 5.66, None),
         ("fair_wave_zup.bvh.gz", 7.0, 0),
         ("mesh2motion_human.glb", 1.2, 0),
         ("pose2sim_balance.mp4", 1.6, 0.5),

@@ -15,7 +15,7 @@ from mhc_core.errors import MhcError
 from mhc_retarget.human import LANDMARKS
 from mhc_retarget.readers.files import read_toml
 from mhc_retarget.readers.rig import Rig
-from mhc_retarget.signals import length
+from mhc_retarget.signals import length, unit
 
 _LIMBS = {"hand|wrist": ("wrist", "elbow", "shoulder"), "foot|ankle": ("ankle", "knee", "hip")}
 _SIDE = {"left": "(?:left|lf|lt|l)", "right": "(?:right|rt|r)"}
@@ -71,6 +71,14 @@ def _toe(rig: Rig, ankle: int) -> int | None:
     return next((j for j in below if not np.allclose(rig.position(j), rig.position(ankle))), None)
 
 
+def _implied_toe(found: Mapping[str, np.ndarray], side: str, foot_axes: np.ndarray) -> np.ndarray:
+    """For a rig that ends at the ankle: the point of the foot that is, on average, ahead of it."""
+    ankle = found[f"{side}_ankle"]
+    leg = (found[f"{side}_hip"] - ankle).mean(axis=0)
+    toe = 0.16 * np.cross(unit(found["left_hip"] - found["right_hip"]), leg) - 0.05 * leg
+    return ankle + foot_axes @ (toe[:, None] @ foot_axes).mean(axis=0)[0]
+
+
 def find_landmarks(rig: Rig, joint_map: Mapping[str, str]) -> dict[str, np.ndarray]:
     """World positions by landmark. `joint_map` names joints for any of them."""
     if absent := [name for name in joint_map.values() if name not in rig.names]:
@@ -86,4 +94,6 @@ def find_landmarks(rig: Rig, joint_map: Mapping[str, str]) -> dict[str, np.ndarr
                 joints[f"{side}_{part}"], joint = joint, _next_up(rig, joint)
         if (toe := _toe(rig, joints[f"{side}_ankle"])) is not None:
             joints.setdefault(f"{side}_toe", toe)
-    return {landmark: rig.position(joint) for landmark, joint in joints.items()}
+    found = {landmark: rig.position(joint) for landmark, joint in joints.items()}
+    toes = {f"{s}_toe": _implied_toe(found, s, rig.axes(joints[f"{s}_ankle"])) for s in SIDES}
+    return toes | found

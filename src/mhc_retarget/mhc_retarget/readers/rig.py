@@ -38,6 +38,11 @@ class Rig:
         """(frames, 3) in the world."""
         return self._transform(joint)[0]
 
+    def axes(self, joint: int) -> np.ndarray:
+        """(frames, 3, 3) in the world, each of unit length."""
+        axes = np.broadcast_to(self._transform(joint)[1], (len(self.times), 3, 3))
+        return axes / np.linalg.norm(axes, axis=1, keepdims=True)
+
 
 def transform_of(offset: np.ndarray, quaternion: np.ndarray, scale: np.ndarray) -> Transform:
     """The quaternion is x, y, z, w."""
