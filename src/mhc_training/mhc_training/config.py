@@ -24,9 +24,9 @@ class Ppo:
     epochs: int = 2
     minibatches: int = 8
     discount: float = 0.98
-    gae_lambda: float = 0.92
+    gae_lambda: float = 0.9
     clip: float = 0.2
-    target_kl: float = 0.04
+    target_kl: float = 0.025
     """The learning rate is adapted to keep each update's divergence near this."""
     entropy: float = 0.0
     smoothness: float = 0.5

@@ -114,8 +114,12 @@ class Director:
 
     def advance(self, angles: np.ndarray) -> None:
         """Move `target` and `mask` one step on, for robots with these motor angles."""
+        lap = np.maximum(self._library.frames[self._clip[0]] - 1, 1)
+        laps = self._frame[0] // lap
         self._frame += self._rate
         self._steps_left -= 1
+        looped = laps != self._frame[0] // lap
+        self.jumped = (self._steps_left <= 0) | (looped & (self.kind >= Kind.WHOLE_BODY))
         for robot in np.flatnonzero(self._steps_left <= 0).tolist():
             self._draw(robot)
         target, mask = self._raw_directive()

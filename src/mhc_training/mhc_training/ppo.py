@@ -1,5 +1,7 @@
 """Recurrent PPO. Workers learn on their own experience and average their gradients."""
 
+from functools import partial
+
 import torch
 from torch import Tensor, distributed, nn
 
@@ -30,12 +32,25 @@ def averaged(values: Tensor) -> Tensor:
 def advantages(
     reward: Tensor, value: Tensor, valid: Tensor, fell: Tensor, discount: float, smoothing: float
 ) -> Tensor:
-    """Generalised advantage estimates. `value` is one step longer than the rest."""
-    surprise = (reward + discount * value[1:] * ~fell - value[:-1]) * valid
+    """Generalised advantage estimates. `value` is one step longer than the rest.
+
+    Nothing is carried back across a step that is not `valid`.
+    """
+    surprise = reward + discount * value[1:] * ~fell - value[:-1]
     result, later = torch.empty_like(reward), torch.zeros_like(reward[0])
     for step in reversed(range(len(reward))):
-        result[step] = later = surprise[step] + discount * smoothing * later
+        result[step] = later = (surprise[step] + discount * smoothing * later) * valid[step]
     return result
+
+
+def _standardised(advantage: Tensor, setting: Tensor) -> Tensor:
+    """Each setting on its own scale, or the drama of recoveries would drown out calm precision."""
+    result, floor = torch.zeros_like(advantage), 0.3 * advantage.std() + 1e-6
+    for label in setting[setting >= 0].unique():
+        values = advantage[setting == label]
+        spread = values.std(correction=0).clamp(min=floor)
+        result[setting == label] = (values - values.mean()) / spread
+    return result.clamp(-8, 8)
 
 
 class Learner(nn.Module):
@@ -57,17 +72,18 @@ class Learner(nn.Module):
         with torch.no_grad():
             critic_input = join(experience.features, experience.privileged)
             value = self._value(critic_input)
-            advantage = advantages(
+            estimate = partial(
+                advantages,
                 experience.reward * _REWARD_SCALE,
                 value,
-                experience.valid,
-                experience.fell,
-                settings.discount,
-                settings.gae_lambda,
+                fell=experience.fell,
+                discount=settings.discount,
+                smoothing=settings.gae_lambda,
             )
-            outcome = advantage + value[:-1]
-            counted = advantage[experience.valid]
-            advantage = ((advantage - counted.mean()) / (counted.std() + 1e-6)).clamp(-8, 8)
+            outcome = value[:-1] + estimate(experience.valid)
+            # An action gets neither credit nor blame for what follows an ambush.
+            advantage = estimate(experience.valid & ~experience.ambushed)
+            advantage = _standardised(advantage, experience.setting.where(experience.valid, -1))
             old_log_prob = (-0.5 * experience.noise.square() - self.actor.log_std).sum(dim=(2, 3))
         columns = (critic_input[:-1], experience.action, old_log_prob, advantage, outcome)
         for _ in range(settings.epochs):

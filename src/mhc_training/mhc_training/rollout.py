@@ -31,6 +31,8 @@ class Experience(NamedTuple):
     reward: Tensor
     valid: Tensor  # the robot was up, and its simulation sound
     fell: Tensor
+    ambushed: Tensor  # a push began or the directive jumped, which no action brought about
+    setting: Tensor  # 0 to 3: on root commands or in a clip, and calm or lately pushed
     hidden: Tensor  # at the start, so without a time axis
     cell: Tensor
 
@@ -72,16 +74,17 @@ class Rollouts:
             fell = valid & (world.fallen() | sunk)
             reward = rewards.total(rewards.terms(facts, wish, memory, self._drift))
             reward += rewards.FALL * torch.from_numpy(fell)
-            rows.append((memory.action, noise, reward, *map(torch.from_numpy, (valid, fell))))
             commanded, shoved = (
                 director.kind < Kind.WHOLE_BODY,
                 world.since_push < _PUSH_BLAME_STEPS,
             )
             counts.update(tally.count_step(valid, fell, commanded, shoved))
-            counts.update(blowups=blown.sum(), pushes=(valid & commanded)[pushed].sum())
+            counts.update(blowups=blown.sum(), pushes=(valid & commanded & pushed).sum())
             director.note_falls(np.flatnonzero(fell))
             alive = valid & ~fell
             director.advance(world.angles)
+            notes = valid, fell, (director.jumped | pushed) & ~fell, 2 * ~commanded + shoved
+            rows.append((memory.action, noise, reward, *map(torch.from_numpy, notes)))
         situation, privileged = self._look(facts)
         looks.append((situation.features, privileged))
         counts.update(

@@ -18,7 +18,7 @@ from mhc_training.config import Recipe
 # Standard deviations for motor angles, motor speeds, the quaternion and the gyro.
 _NOISE = np.repeat([0.002, 0.06, 0.005, 0.05], [20, 20, 4, 3]).astype(np.float32)
 _MAX_LATENCY = 0.01
-_PUSH_EVERY = 4 * RATE_HZ
+_PUSH_REST, _PUSH_WAIT = 2 * RATE_HZ, 2 * RATE_HZ  # steps: at least, and then on average
 
 
 class Truth(NamedTuple):
@@ -135,14 +135,14 @@ class World:
     def push(self, impulse: np.ndarray) -> np.ndarray:
         """Now and then start a shove of up to each robot's `impulse`. Returns who was shoved."""
         rng = self._rng
-        due = (rng.random(self.count) < 1 / (_PUSH_EVERY - 2 * RATE_HZ)) & ~self._sheltered
-        ids = np.flatnonzero(due & (self.since_push > 2 * RATE_HZ))
+        due = (rng.random(self.count) < 1 / _PUSH_WAIT) & (self.since_push > _PUSH_REST)
+        ids = np.flatnonzero(due := due & ~self._sheltered)
         steps = rng.integers(4, 17, len(ids))
         force = impulse[ids] * rng.random(len(ids)) / (steps * DT)
         bearing = rng.uniform(-np.pi, np.pi, len(ids))
         self._push_force[ids, :2] = (force * [np.cos(bearing), np.sin(bearing)]).T
         self._push_left[ids], self.since_push[ids] = steps, 0
-        return ids
+        return due
 
     def step(self, setpoint: np.ndarray, alive: np.ndarray) -> np.ndarray:
         """Advance the robots that are `alive` by one policy step. Returns those that blew up."""
