@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
+from signal import SIG_DFL, SIGINT, signal
 
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
@@ -88,7 +89,8 @@ def _outcomes(jobs: Sequence[Job], workers: int) -> Iterator[tuple[bool, str]]:
     if workers <= 1:
         yield from map(_run, jobs)
         return
-    pool = ProcessPoolExecutor(workers)
+    # Ctrl-C ends the workers without a traceback from each.
+    pool = ProcessPoolExecutor(workers, initializer=signal, initargs=(SIGINT, SIG_DFL))
     try:
         futures = {pool.submit(_run, job): job for job in jobs}
         for future in as_completed(futures):

@@ -6,24 +6,37 @@ from mhc_core.errors import MhcError
 from mhc_core.pose import from_motion
 from mhc_retarget.configuration import ARMS, ATTITUDE, HIGH, LOW, MAX_STEP, MOTORS, POSITION, SIZE
 from mhc_retarget.goals import Goals
-from mhc_retarget.problem import Problem, first_guess
+from mhc_retarget.problem import Problem, bounds, first_guess
 from mhc_retarget.signals import fill, smooth
 from mhc_retarget.solvers import Solver, gauss_newton
 
 _MOMENTUM = 0.8  # the share of its speed that the motion is expected to keep
 _LOST_FRAMES = 10  # after this many infeasible frames, start afresh
 _SETTLING_ROUNDS = 40
+_ARM_LEASH = 1.0  # rad
+
+
+def _advance(
+    goals: Goals, frame: int, last: np.ndarray, speed: np.ndarray, frames_ago: float, solve: Solver
+) -> np.ndarray | None:
+    """An arm that strays from its rough path is led back at half speed, if the torso allows it."""
+    problem, free = Problem(goals, frame, last + _MOMENTUM * speed), bounds(last, frames_ago)
+    (low, high), guide = np.copy(free), goals.arm_angles[frame]
+    least, most = (np.array(free)[:, ARMS] + last[ARMS]) / 2
+    low[ARMS] = np.maximum(low[ARMS], np.minimum(guide - _ARM_LEASH, most))
+    high[ARMS] = np.minimum(high[ARMS], np.maximum(guide + _ARM_LEASH, least))
+    tries = (solve(problem, (last + speed).clip(*box), *box) for box in ((low, high), free))
+    return next((found for found in tries if found is not None), None)
 
 
 def _settle(goals: Goals, frame: int, solve: Solver) -> np.ndarray | None:
     """The posture that Digit would come to rest in if this frame went on and on."""
     posture, speed = first_guess(goals, frame).clip(LOW, HIGH), np.zeros(SIZE)
     for _ in range(_SETTLING_ROUNDS):
-        problem = Problem(goals, frame, posture + speed / 2)
-        if (found := solve(problem, posture, *problem.bounds(posture, np.inf))) is None:
+        if (found := _advance(goals, frame, posture, speed, np.inf, solve)) is None:
             return None
-        posture, speed = found, found - posture
-        if np.abs(speed).max() < 1e-3:
+        posture, speed = found, (found - posture) / 2
+        if np.abs(speed).max() < 5e-4:
             break
     return posture
 
@@ -41,9 +54,7 @@ def follow(
             if found is not None and (np.abs(found - last) > MAX_STEP * frames_ago).any():
                 found = None
         else:
-            problem = Problem(goals, frame, last + _MOMENTUM * speed)
-            low, high = problem.bounds(last, frames_ago)
-            found = solve(problem, (last + speed).clip(low, high), low, high)
+            found = _advance(goals, frame, last, speed, frames_ago, solve)
         if found is None:
             frames_ago += 1
             continue

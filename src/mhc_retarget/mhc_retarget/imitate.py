@@ -27,7 +27,7 @@ _TWIST = 0.9  # rad that the pelvis may be ahead of such steps
 
 
 def excess_turn(human: Human) -> np.ndarray:
-    """How far the actor has spun beyond what Digit can follow. It catches up the short way round."""
+    """How far the actor has spun beyond what Digit can follow. It catches up the shorter way."""
     heading, lag = human.heading, [0.0]
     for turn in np.diff(heading).tolist():
         behind = remainder(lag[-1] + turn, 2 * np.pi)

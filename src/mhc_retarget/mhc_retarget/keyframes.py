@@ -35,12 +35,12 @@ def _checked(name: str, value: Any) -> np.ndarray:
     if name not in _FIELDS:
         raise MhcError(f"unknown field {name!r}; valid fields: {', '.join(_FIELDS)}")
     rest, low, high = _FIELDS[name]
-    if value == "rest":
+    if str(value).lower() == "rest":
         return np.array(rest, float)
     numbers = value if isinstance(value, list) else [value]
     if {type(n) for n in numbers} - {int, float} or np.shape(value) != np.shape(rest):
         wanted = "three numbers, [x, y, z]" if np.ndim(rest) else "a number"
-        raise MhcError(f"{name} is {value!r}; it must be {wanted}")
+        raise MhcError(f'{name} is {value!r}; it must be {wanted}, or "rest"')
     array = np.array(value, float)
     if not ((low <= array) & (array <= high)).all():
         raise MhcError(f"{name} is {value}; it must be from {low} to {high}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
@@ -16,9 +17,8 @@ from mhc_retarget.limits import check_duration
 from mhc_retarget.options import Axis
 from mhc_retarget.signals import length, unit
 
-_AXES: dict[Axis, tuple[int, int]] = {
-    "x": (0, 1), "y": (1, 1), "z": (2, 1), "-x": (0, -1), "-y": (1, -1), "-z": (2, -1),
-}  # fmt: skip
+_AXES: dict[Axis, np.ndarray] = dict(zip(get_args(Axis), [*np.eye(3), *-np.eye(3)], strict=True))
+_USUAL: tuple[Axis, ...] = ("y", "z")  # nearly every file has one of these up
 _ARM_PARTS = ("shoulder", "elbow", "wrist")
 _LEFT_STAND = {
     "hip": (0, 0.1, ANKLE_HEIGHT + LEG_LENGTH),
@@ -71,21 +71,33 @@ def _find_up(human: Human) -> Axis:
     """The axis along which the actor stands. Those who lie down seldom start or end that way."""
     tall = unit(human.middle("shoulder") - human.middle("ankle"))
     vote = 2.5 * tall.mean(axis=0) + tall[0] + tall[-1]
-    # Nearly every file has y or z up, so a near tie goes to those.
-    return max(_AXES, key=lambda n: vote[_AXES[n][0]] * _AXES[n][1] * (2 if n in ("y", "z") else 1))
+    up = max(_AXES, key=lambda name: vote @ _AXES[name] * (2 if name in _USUAL else 1))
+
+    # One who lies down throughout would seem to stand far below the floor, which is usually at 0.
+    size = human.span("shoulder", "hip", "knee", "ankle")
+    heights = {name: human.points @ axis / size for name, axis in _AXES.items()}
+    lying = [name for name in _USUAL if -0.1 < heights[name].min() < heights[name].max() < 1.2]
+    return lying[0] if lying and heights[up].min() < -0.3 else up
+
+
+def _forward(human: Human) -> np.ndarray:
+    return unit(np.cross(human.across("hip"), (0, 0, 1)))[:, None]
+
+
+def _ahead(human: Human, vectors: np.ndarray) -> float:
+    """How far a pair of vectors usually points the way that the pelvis faces."""
+    return float(np.median((vectors * _forward(human)).sum(axis=-1)))
 
 
 def _on_the_floor(human: Human, up: Axis, has_toes: bool) -> np.ndarray:
-    axis, sign = _AXES[up]
+    x, z = np.roll(_AXES[up], 1), _AXES[up]
     scale = LEG_LENGTH / human.span("hip", "knee", "ankle")
-    human = replace(
-        human, points=np.roll(human.points, 2 - axis, axis=-1) * (1, sign, sign) * scale
-    )
-    forward = unit(np.cross(human.across("hip"), (0, 0, 1)))[:, None]
-    if not has_toes:
-        human["toe"][:] = human["ankle"] + 0.13 * forward
-    elif np.median((unit(human["toe"] - human["ankle"]) * forward).sum(axis=-1)) < -0.4:
-        human.points[..., 1] *= -1  # toes point backwards only in a left-handed world
+    human = replace(human, points=human.points @ np.column_stack([x, np.cross(z, x), z]) * scale)
+    knees = human["knee"] - (human["hip"] + human["ankle"]) / 2
+    if _ahead(human, knees) < -0.005 and _ahead(human, unit(human["toe"] - human["ankle"])) < -0.4:
+        human.points[..., 1] *= -1  # knees and toes point backwards only in a left-handed world
+    if not has_toes or _ahead(human, unit(human["toe"] - human["ankle"])) < 0.2:
+        human["toe"][:] = human["ankle"] + 0.13 * _forward(human)
     floor = np.median(human["ankle"][..., 2].min(axis=1)) - ANKLE_HEIGHT
     return (human.points - (*human.middle("hip")[0, :2], floor)) @ spin(2, human.heading[0])
 

@@ -25,7 +25,7 @@ class Options:
     end: float = inf
     """Stop at this time in each take."""
     solver: Literal["qp", "snopt"] = "qp"
-    """How each frame is solved. Both give the same motion, and qp is several times faster."""
+    """How each frame is solved. Both give the same motion, and qp is far faster."""
 
     def __post_init__(self) -> None:
         if self.fps is not None and not 1 <= self.fps <= 2000:

@@ -36,7 +36,6 @@ _BASE_DAMPING, _LEG_DAMPING, _ARM_DAMPING = 7.0, 1.0, 0.12
 
 _CUSHION, _CUSHIONING = 0.15, 20.0
 _ARM_GAP, _FOOT_GAP, _CLEARANCE = 0.015, 0.01, 0.04
-_ARM_LEASH = 1.0  # rad from the rough path
 
 _LEG_ROWS = np.eye(SIZE)[LEGS]
 _DAMPING = np.full(SIZE, _BASE_DAMPING)
@@ -126,6 +125,12 @@ def _foot_gaps(soles: np.ndarray) -> np.ndarray:
     return _less(_norms(left - right[nearest]), 2 * _HALF_WIDTH + _FOOT_GAP)
 
 
+def bounds(last: np.ndarray, frames_ago: float) -> tuple[np.ndarray, np.ndarray]:
+    """The joints' range, as far as their speed reaches from the `last` solved frame."""
+    reach = MAX_STEP * frames_ago
+    return np.maximum(LOW, last - reach), np.minimum(HIGH, last + reach)
+
+
 @dataclass(frozen=True)
 class Terms:
     costs: np.ndarray  # the sum of their squares is to be least
@@ -155,18 +160,6 @@ class Problem:
         goal = AT_REST.copy()
         goal[ATTITUDE], goal[HEIGHT] = goals.attitude[frame], goals.height[frame]
         self._pulled_to = (_PULL**2 * goal + _DAMPING**2 * expected) / _MERGED**2
-
-    def bounds(self, last: np.ndarray, frames_ago: float) -> tuple[np.ndarray, np.ndarray]:
-        """The joints' range, as far as their speed reaches from the `last` solved frame."""
-        low = np.maximum(LOW, last - MAX_STEP * frames_ago)
-        high = np.minimum(HIGH, last + MAX_STEP * frames_ago)
-        # An arm that has strayed from its rough path is led back at half speed.
-        guide, middle = self._goals.arm_angles[self._frame], last[ARMS]
-        low[ARMS] = np.maximum(low[ARMS], np.minimum(guide - _ARM_LEASH, (middle + high[ARMS]) / 2))
-        high[ARMS] = np.minimum(
-            high[ARMS], np.maximum(guide + _ARM_LEASH, (middle + low[ARMS]) / 2)
-        )
-        return low, high
 
     def __call__(self, configuration: np.ndarray) -> Terms:
         goals, frame, at = self._goals, self._frame, _probe()(configuration)

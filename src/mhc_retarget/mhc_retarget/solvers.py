@@ -11,13 +11,14 @@ import numpy as np
 from pydrake.autodiffutils import ExtractGradient, ExtractValue, InitializeAutoDiff
 from pydrake.solvers import MathematicalProgram, SnoptSolver
 
-from mhc_retarget.configuration import SIZE
+from mhc_retarget.configuration import ARMS, SIZE
 from mhc_retarget.problem import Problem, Terms
 
 Solver = Callable[[Problem, np.ndarray, np.ndarray, np.ndarray], np.ndarray | None]
 
 _TRUST = 0.25  # the most that one step changes a coordinate
-_SETTLED = 0.02  # a step this small leaves errors of its square: a tenth of a millimetre
+# A step leaves errors of its square: these leave 0.3 mm at a sole and 2 mm at a hand.
+_SETTLED = np.where(np.isin(np.arange(SIZE), ARMS), 0.07, 0.03)
 _MAX_STEPS = 30
 _EQUALITY = 5
 
@@ -45,7 +46,7 @@ def gauss_newton(
             return None
         size = np.abs(step).max()
         configuration = configuration + step * min(1, _TRUST / max(size, 1e-9))
-        if size < _SETTLED:
+        if (np.abs(step) < _SETTLED).all():
             return configuration
     return None
 
@@ -85,7 +86,7 @@ def snopt(
     constraints = differentiable(lambda terms: terms.constraints)
     program.AddConstraint(constraints, np.zeros(len(upper)), upper, variables)
     program.AddLinearConstraint(basis, low - guess, high - guess, variables)
-    program.SetSolverOption(SnoptSolver.id(), "Major optimality tolerance", 1e-3)
+    program.SetSolverOption(SnoptSolver.id(), "Major optimality tolerance", 1e-4)
     program.SetSolverOption(SnoptSolver.id(), "Major iterations limit", 200)
     result = SnoptSolver().Solve(program, np.zeros(SIZE))
     # Distances have kinks, at which SNOPT may stop short of proving that it is done.

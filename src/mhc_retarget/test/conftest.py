@@ -70,6 +70,10 @@ def kneel(t):
     return stand(t) | {"LeftLeg": bend, "RightLeg": bend, "travel": (0, drop, 0)}
 
 
+def lie(t):
+    return stand(t) | {"Hips": (90, 0, 0), "travel": (0, -0.8, 0)}
+
+
 def pirouette(t):
     return stand(t) | {"Hips": (0, 360 * bump(min(t, 1) - 0.5, 1.0), 0)}
 
@@ -80,7 +84,9 @@ def hug(t):
     return stand(t) | fold | {"LeftArm": (0, 0, -75 - 70 * bump(t))}
 
 
-MOTIONS = {f.__name__: f for f in (stand, raise_left, overhead, walk, jump, kneel, pirouette, hug)}
+MOTIONS = {
+    f.__name__: f for f in (stand, raise_left, overhead, walk, jump, kneel, lie, pirouette, hug)
+}
 
 
 @dataclass(frozen=True)

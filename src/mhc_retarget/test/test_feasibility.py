@@ -131,7 +131,12 @@ def test_any_footwork_becomes_unhurried_steps(seed):
 
 @pytest.mark.parametrize(
     ("motion", "warning"),
-    [("jump", r"jump.*: 1\.0\d-1\.4\d s"), ("kneel", "floor"), ("pirouette", "spin")],
+    [
+        ("jump", r"jump.*: 1\.0\d-1\.4\d s"),
+        ("kneel", "floor"),
+        ("lie", "floor work.*: 0.00-2.02 s"),
+        ("pirouette", "spin"),
+    ],
 )
 def test_what_digit_cannot_do_is_warned_of(actor, links_of, tmp_path, motion, warning):
     clip, report = retarget_file(actor(motion=motion).bvh(tmp_path / "take.bvh"))

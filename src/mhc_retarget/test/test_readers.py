@@ -130,8 +130,14 @@ def test_gltf_interpolations():
     assert _sample(keys, square, "CUBICSPLINE", times).ravel() == pytest.approx([0.25, 4])
 
 
-def test_named_positions_need_no_file(take):
-    human = read(take)
+def test_toes_that_point_backwards_do_not_mirror_the_actor(take):
+    other = take.with_name("other.bvh")
+    other.write_text(take.read_text().replace("-0.06 0.13", "0 -0.13"))
+    assert read(other)["wrist"] == pytest.approx(read(take)["wrist"])
+
+
+def test_named_positions_may_be_left_handed(actor, tmp_path):
+    human = read(actor(motion="kneel", seconds=0.6).bvh(tmp_path / "take.bvh"))
     times = 1e9 + np.arange(len(human.points)) * pose.DT
     left_handed = dict(zip(LANDMARKS, human.points.swapaxes(0, 1)[..., [0, 2, 1]], strict=True))
     assert human_from_positions(times, left_handed).points == pytest.approx(human.points, abs=1e-4)

@@ -13,6 +13,7 @@ from mhc_retarget.options import Options
 from mhc_retarget.readers.files import read_bytes
 from mhc_retarget.readers.rig import Rig, Transform
 
+_CHANNEL = re.compile("[xyz](position|rotation|scale)", re.IGNORECASE)
 _MOTION = re.compile(rb"MOTION\s+Frames\s*:\s*(\d+)\s+Frame\s+Time\s*:\s*(\S+)", re.IGNORECASE)
 
 
@@ -37,6 +38,8 @@ def _hierarchy(text: str) -> list[_Joint]:
             case "OFFSET":
                 joints[-1].offset = np.array(words, float).reshape(3)
             case "CHANNELS":
+                if not all(map(_CHANNEL.fullmatch, words[1:])) or int(words[0]) != len(words) - 1:
+                    raise MhcError(f"{joints[-1].name} has bad CHANNELS: {' '.join(words)!r}")
                 joints[-1].channels = [(w.lower(), i) for i, w in enumerate(words[1:], columns)]
                 columns += len(words) - 1
             case "}":
