@@ -78,7 +78,7 @@ def round_trip():
             seconds.append(time.perf_counter() - self.sent)
             super().accept(command)
             if len(seconds) > 50 * SECONDS:
-                self.stopping.set()
+                self.stopping.request()
 
     seconds, controller = [], subprocess.Popen(Stack().commands()["controller"])
     rclpy.init()

@@ -6,5 +6,6 @@
   <maintainer email="maintainers@example.org">MHC maintainers</maintainer>
   <license>MIT</license>
   <exec_depend>mhc_core</exec_depend>
+  <exec_depend>mhc_controller</exec_depend>
   <export><build_type>ament_python</build_type></export>
 </package>

@@ -4,10 +4,10 @@ import os
 import signal
 import subprocess
 import sys
-import threading
 from contextlib import suppress
 
 from mhc_controller.stack import Stack
+from mhc_core.stopping import Stop
 
 _GRACE_SECONDS = 10
 
@@ -21,9 +21,7 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
 
 def run_stack(stack: Stack) -> int:
     """Until Ctrl-C or until a process ends. Returns 0 if all of them ended well."""
-    stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: stopping.set())
+    stopping = Stop.on_signals()
     environment = os.environ | stack.environment()
     processes = {
         name: subprocess.Popen(command, env=environment, process_group=0, stdin=subprocess.DEVNULL)

@@ -114,9 +114,10 @@ class Client(ABC):
                 motion._follow(status)
 
     def _start(self, directive: Directive, seconds: float) -> Motion:
+        """Its source is made unique, so that motions do not replace each other."""
         if not directive.names:
             raise MhcError("the motion gives no field")
-        directive = replace(directive, source=f"python-{secrets.token_hex(4)}")
+        directive = replace(directive, source=f"{directive.source} #{secrets.token_hex(3)}")
         with self.lock:
             self._motions.append(motion := Motion(self, directive, seconds))
             self.send(directive)
@@ -130,7 +131,7 @@ class Client(ABC):
 
     def hold(self, seconds: float = math.inf, **fields: float) -> Motion:
         """Follow pose fields, such as `vx=0.5`. It ends by itself if this program dies."""
-        return self._start(replace(Directive.holding(fields), loop=True), seconds)
+        return self._start(replace(Directive.holding(fields, "hold"), loop=True), seconds)
 
     def reach(
         self,
@@ -153,5 +154,5 @@ class Client(ABC):
         """Play a clip, a clip file or a shipped clip by name, or `only` the fields of a mask."""
         clip = clip if isinstance(clip, Clip) else load_clip(find_clip(str(clip)))
         return self._start(
-            Directive.playing(clip, only, loop=loop), math.inf if loop else clip.seconds
+            Directive.playing(clip, only, "clip", loop), math.inf if loop else clip.seconds
         )

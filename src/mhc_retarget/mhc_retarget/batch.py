@@ -18,6 +18,7 @@ from mhc_core.errors import MhcError
 from mhc_retarget.options import Options
 from mhc_retarget.pipeline import KEYFRAMES, retarget_file
 from mhc_retarget.readers import FORMATS
+from mhc_retarget.readers.bag import is_bag
 from mhc_retarget.readers.files import format_of
 
 
@@ -53,7 +54,7 @@ def plan_jobs(inputs: Sequence[Path], out: Path, options: Options) -> list[Job]:
     """A job for each file. Those that share a name are told apart as NAME, NAME-2, and so on."""
     sources: dict[Path, Path] = {}
     for given in inputs:
-        if not (found := sources_in(given) if given.is_dir() else [given]):
+        if not (found := sources_in(given) if given.is_dir() and not is_bag(given) else [given]):
             raise MhcError(f"{given}: holds no motion files")
         sources |= {path.resolve(): path for path in found}
     if options.joint_map:

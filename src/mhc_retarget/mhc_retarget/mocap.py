@@ -1,4 +1,4 @@
-"""Landmarks from ROS messages, live or in a bag: tf frames and `PoseStamped` topics, by a name map."""
+"""Landmarks from ROS messages, live or in a bag: tf frames and `PoseStamped` topics."""
 
 from collections import deque
 from collections.abc import Mapping

@@ -21,7 +21,7 @@ def retarget(
     """Turn human motion or keyframes into clips that Digit can follow.
 
     Args:
-        inputs: BVH, FBX, glTF, SMPL, video or keyframe files, or folders of them.
+        inputs: BVH, FBX, glTF, SMPL, video or keyframe files, folders of them, or bags of poses.
         out: The folder that gets a NAME.npz for each.
         jobs: How many files at once. The default is one for each core.
     """

@@ -1,7 +1,7 @@
 """What a simulated Digit does when our controller is not driving it.
 
-The maker's own standing controller is not public. A harness stands in for it: it takes some of the
-weight and keeps the torso upright over the feet, while the motors ease to the stand.
+The maker's own standing controller is not public. A harness stands in for it: it keeps the torso
+upright over the feet, while the motors ease to the stand and carry the weight.
 """
 
 import numpy as np
@@ -15,7 +15,7 @@ _KP = np.tile([200.0, 120, 200, 300, 60, 60, 200, 200, 120, 200], 2)
 _KD = np.tile([13.0, 8, 12, 14, 4, 4, 14, 14, 7, 11], 2)
 _SINKING_KD = 0.9 * digit.MAX_DAMPING
 _EASING = 1.5 / FULL_HZ  # rad each step
-_HARNESS_LIFT, _BEHIND_FEET = 0.3 * digit.MASS * digit.GRAVITY, np.array([0.02, 0, 0])
+_CARRYING = np.outer((1, -1), (-11, 1, 3, 55, 0, 0, 0, 0, 0, 0)).ravel()  # N m
 
 
 class Fallback:
@@ -34,10 +34,9 @@ class Fallback:
     def _harness(self) -> np.ndarray:
         qpos, qvel = self._robots.qpos[0], self._robots.qvel[0]
         turn = quat2mat(qpos[3:7])
-        goal = self._robots.batch.bind("xpos")[0, self._feet].mean(axis=0) - turn @ _BEHIND_FEET
+        goal = self._robots.batch.bind("xpos")[0, self._feet].mean(axis=0)
         goal[2] = digit.STAND_HEIGHT
         force = (2500 * (goal - qpos[:3]) - 600 * qvel[:3]).clip(-600, 600)
-        force[2] += _HARNESS_LIFT
         righting = 600 * np.array([turn[1, 2], -turn[0, 2], 0]) - 30 * turn @ qvel[3:6]
         return np.concatenate([force, righting.clip(-150, 150)])
 
@@ -49,7 +48,7 @@ class Fallback:
             robots.wrench[0] = self._harness()
             self._setpoint += (digit.STAND - self._setpoint).clip(-4 * _EASING, 4 * _EASING)
         self._steps += 1
-        robots.drive(_KP * (self._setpoint - robots.angles), _KD)
+        robots.drive(_KP * (self._setpoint - robots.angles) + _CARRYING, _KD)
 
     def sink(self) -> None:
         self.release()

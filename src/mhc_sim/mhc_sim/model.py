@@ -13,7 +13,7 @@ from mhc_core.shapes import LEG_CONTACTS, SELF_CONTACTS, SHAPES, Box
 FULL_HZ = 2000
 FEET = tuple(f"{side}_foot" for side in SIDES)
 
-_GEOM, _OBJECT = mujoco.mjtGeom, mujoco.mjtObj
+_GEOM, _OBJECT, _DISABLE = mujoco.mjtGeom, mujoco.mjtObj, mujoco.mjtDisableBit
 _ROD_RADIUS = 0.007
 # The lean model folds the heel spring into the shin spring, and the Achilles rod into one rule:
 # knee + tarsus + lever * shin = 0.
@@ -163,7 +163,9 @@ def lean_spec(kp: np.ndarray, kd: np.ndarray, hz: int) -> mujoco.MjSpec:
     links = [name for name in LINKS if not name.endswith(_LEAN_DROPS)]
     spec = _skeleton(hz, links, sorted({name for pair in LEG_CONTACTS for name in pair}))
     spec.option.iterations, spec.option.ls_iterations, spec.option.tolerance = 4, 8, 1e-5
-    spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_ISLAND
+    spec.option.disableflags |= (
+        _DISABLE.mjDSBL_ISLAND | _DISABLE.mjDSBL_WARMSTART
+    )  # both slower here
     damping = dict(zip(digit.MOTORS, kd, strict=True))
     for side in SIDES:
         _lean_leg(spec, side, damping)

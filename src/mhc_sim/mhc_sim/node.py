@@ -43,7 +43,7 @@ class SimulatorNode(RobotNode):
 
     def run(self) -> int:
         pacer = Pacer(DT)
-        while not self.stopping.is_set():
+        while not self.stopping.requested:
             report = self._simulator.report()
             self.publish_state(report)
             self._await_answer(report.state.sequence)

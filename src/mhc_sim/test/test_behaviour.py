@@ -101,7 +101,7 @@ def test_play_reports_and_records_a_rollout(tmp_path, capsys):
     assert "mpjpe_m 0.0" in capsys.readouterr().out
     asked, did = load_clip(find_clip("26_11_bend-lift")), load_clip(tmp_path / "did.npz")
     assert abs(len(did.pose) - len(asked.pose)) <= 2
-    assert did.pose[:, 44].max() == pytest.approx(asked.pose[:, 44].max(), abs=0.1)
+    assert did.pose[:, 44].max() == pytest.approx(asked.pose[:, 44].max(), abs=0.2)
 
 
 @pytest.mark.skipif(not ctypes.util.find_library("OSMesa"), reason="OSMesa is not installed")

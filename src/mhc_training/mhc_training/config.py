@@ -17,17 +17,17 @@ class Network:
 
 @dataclass(frozen=True)
 class Ppo:
-    robots: int = 512
+    robots: int = 640
     """Simulated by each worker."""
     steps: int = 24
     """Of each robot between updates."""
-    epochs: int = 2
-    minibatches: int = 8
+    epochs: int = 1
+    minibatches: int = 10
     discount: float = 0.98
     gae_lambda: float = 0.9
     clip: float = 0.2
-    target_kl: float = 0.025
-    """The learning rate is adapted to keep each update's divergence near this."""
+    target_kl: float = 0.015
+    """The learning rate is adapted to keep the last epoch's mean divergence near this."""
     entropy: float = 0.0
     smoothness: float = 0.5
     """Weight of the penalty on jitter in the mean action."""

@@ -118,9 +118,7 @@ class Learner(nn.Module):
         ratio = log_ratio.exp()
         clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
         gain = (torch.minimum(ratio * advantage, clipped * advantage) * weight).sum()
-        # Neighbouring steps teach the critic much the same, so it skips every other one.
-        some = slice(int(torch.randint(2, ())), None, 2)
-        value_loss = 2 * ((self._value(inputs[some]) - outcome[some]).square() * weight[some]).sum()
+        value_loss = ((self._value(inputs) - outcome).square() * weight).sum()
         miss = nn.functional.smooth_l1_loss(
             estimate.view_as(truth), truth, reduction="none", beta=0.1
         )

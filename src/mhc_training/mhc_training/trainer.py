@@ -2,7 +2,7 @@
 
 import copy
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from mhc_core.clip import Clip
+from mhc_core.stopping import Stop
 from mhc_training.agent.agent import Agent
 from mhc_training.checkpoint import FILE_NAME, Checkpoint, Progress
 from mhc_training.config import Recipe
@@ -83,7 +84,7 @@ class Trainer:
         )
 
 
-def work(job: Job, rank: int, workers: int, interrupted: Callable[[], bool]) -> None:
+def work(job: Job, rank: int, workers: int, interrupted: Stop) -> None:
     """Train until the time is up or any worker is `interrupted`. Rank 0 keeps the records."""
     trainer = Trainer(job, rank, workers)
     progress = trainer.progress
@@ -95,7 +96,7 @@ def work(job: Job, rank: int, workers: int, interrupted: Callable[[], bool]) -> 
         figures = trainer.iterate()
         now = time.monotonic()
         progress.seconds += now - earlier
-        stop = interrupted() or now - started >= job.seconds
+        stop = interrupted.requested or now - started >= job.seconds
         stopping = bool(averaged(torch.tensor(float(stop))))
         if journal:
             figures["samples_per_second"] = (progress.samples - samples) / (now - earlier)

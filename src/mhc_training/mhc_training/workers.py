@@ -2,10 +2,8 @@
 
 import multiprocessing
 import os
-import signal
 import socket
 import tempfile
-import threading
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
@@ -14,20 +12,19 @@ import torch
 from torch import distributed
 
 from mhc_core.errors import MhcError
+from mhc_core.stopping import Stop
 from mhc_training.trainer import Job, work
 
 
 def _join_and_work(job: Job, rank: int, workers: int, meeting_point: Path) -> None:
-    interrupted = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: interrupted.set())
+    interrupted = Stop.on_signals()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     distributed.init_process_group(
         "gloo", meeting_point.as_uri(), timedelta(minutes=10), world_size=workers, rank=rank
     )
     try:
-        work(job, rank, workers, interrupted.is_set)
+        work(job, rank, workers, interrupted)
     finally:
         distributed.destroy_process_group()
 

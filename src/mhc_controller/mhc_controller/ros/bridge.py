@@ -42,7 +42,7 @@ class BridgeNode(RobotNode):
             raise MhcError("the robot is not connected yet")
         if verb == "engage" and (intruder := self._intruder()):
             raise MhcError(intruder)
-        if verb == "engage" and self.stopping.is_set():
+        if verb == "engage" and self.stopping.requested:
             raise MhcError("the bridge is shutting down")
         self._loop.request(verb)
 
@@ -55,7 +55,7 @@ class BridgeNode(RobotNode):
                 self.publish_extras(report)
         except MhcError as error:
             self._failure = error
-            self.stopping.set()
+            self.stopping.request()
 
     def run(self) -> int:
         relay = threading.Thread(target=self._relay, daemon=True)

@@ -32,7 +32,7 @@ class RosClient(Client):
         self._context = rclpy.Context()
         rclpy.init(context=self._context, signal_handler_options=SignalHandlerOptions.NO)
         node = self.node = rclpy.create_node(
-            f"mhc_client_{os.getpid()}",
+            f"mhc_client_{os.urandom(4).hex()}",
             namespace=namespace,
             context=self._context,
             start_parameter_services=False,

@@ -1,8 +1,6 @@
 """What every node shares: start-up, parameters, quality of service and a quiet exit."""
 
-import signal
 import sys
-import threading
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, TypeVar
@@ -15,6 +13,7 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
 from mhc_core.errors import MhcError
+from mhc_core.stopping import Stop
 
 LATEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 STREAM = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)  # hears any publisher
@@ -26,7 +25,7 @@ T = TypeVar("T", bound=Any)
 class MhcNode(Node):
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self.stopping = threading.Event()
+        self.stopping = Stop()
         self.spinner = SingleThreadedExecutor()
         self.spinner.add_node(self)
 
@@ -46,17 +45,15 @@ class MhcNode(Node):
         self.get_logger().warning(text, throttle_duration_sec=2.0)
 
     def run(self) -> int:
-        """Until `stopping` is set. Returns the exit status."""
-        while not self.stopping.is_set():
+        """Until `stopping` is requested. Returns the exit status."""
+        while not self.stopping.requested:
             self.spinner.spin_once(0.1)
         return 0
 
 
 def serve(make_node: Callable[[], MhcNode]) -> None:
-    """A node's whole life. A launcher may send Ctrl-C twice, so it only ever sets a flag."""
-    interrupted = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: interrupted.set())
+    """A node's whole life."""
+    interrupted = Stop.on_signals()
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     try:
         node = make_node()

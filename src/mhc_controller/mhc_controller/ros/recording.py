@@ -76,6 +76,6 @@ class Recorder(MhcNode):
                 on_data = partial(store, writer.add_connection(name, kind, typestore=bags.types()))
                 self.create_subscription(_message_class(kind), name, on_data, quality, raw=True)
             end = time.monotonic() + self._seconds
-            while not self.stopping.is_set() and time.monotonic() < end:
+            while not self.stopping.requested and time.monotonic() < end:
                 self.spinner.spin_once(0.1)
         return 0

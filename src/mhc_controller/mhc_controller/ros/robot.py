@@ -68,7 +68,7 @@ class RobotNode(MhcNode, ABC):
             self.get_logger().info(f"{state.mode.name.lower()}: {state.reason}")
         self._states_left -= 1
         if self._states_left <= 0:
-            self.stopping.set()
+            self.stopping.request()
 
     def publish_extras(self, report: Report) -> None:
         for publisher, convert in self._extras:

@@ -13,6 +13,7 @@ from mhc_core.errors import MhcError
 from mhc_retarget.human import Human
 from mhc_retarget.normalise import human_from_positions
 from mhc_retarget.options import Options
+from mhc_retarget.readers.bag import is_bag, read_bag
 from mhc_retarget.readers.bvh import read_bvh
 from mhc_retarget.readers.fbx import read_fbx
 from mhc_retarget.readers.files import format_of
@@ -63,6 +64,8 @@ def _read_rig(path: Path, options: Options) -> tuple[Human, list[str]]:
 def read_human(path: Path, options: Options) -> tuple[Human, list[str]]:
     """The motion, and any remarks for the user on how it was read."""
     kind = format_of(path)
+    if is_bag(path):
+        return read_bag(path, options), []
     if kind in _VIDEOS:
         return read_video(path, options), []
     if kind not in _RIGS:

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from mhc_controller import bags
 from mhc_core.errors import MhcError
 from mhc_retarget.human import Human
 from mhc_retarget.limits import check_duration
@@ -13,7 +12,13 @@ from mhc_retarget.readers.joints import read_joint_map
 _TRANSFORMS, _POSE = "tf2_msgs/msg/TFMessage", "geometry_msgs/msg/PoseStamped"
 
 
+def is_bag(path: Path) -> bool:
+    return (path / "metadata.yaml").is_file() or path.suffix.lower() in (".mcap", ".db3")
+
+
 def read_bag(path: Path, options: Options) -> Human:
+    from mhc_controller import bags  # slow to import, and seldom needed
+
     tracks, first = Tracks(read_joint_map(options.joint_map)), None
     for topic, kind, arrival, data in bags.read(path, (_TRANSFORMS, _POSE)):
         first = first or arrival

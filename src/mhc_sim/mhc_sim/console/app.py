@@ -4,7 +4,7 @@ import re
 import threading
 import webbrowser
 from collections.abc import Iterator
-from functools import partial
+from contextlib import redirect_stdout
 from typing import Any
 from unittest.mock import patch
 
@@ -36,7 +36,7 @@ def _start_server(port: int) -> viser.ViserServer:
         own_page = re.compile(rf"http://(localhost|127\.0\.0\.1):{port}")
         return serve(handler, host, port, origins=[own_page], **options)  # type: ignore[arg-type]
 
-    with patch.object(websockets.asyncio.server, "serve", guarded):
+    with patch.object(websockets.asyncio.server, "serve", guarded), redirect_stdout(None):
         return viser.ViserServer("127.0.0.1", port, label="MHC", verbose=False)
 
 
@@ -47,12 +47,12 @@ class Console:
         self._client, self._server = client, _start_server(port)
         self.address = f"http://127.0.0.1:{self._server.get_port()}"
         gui, simulated = self._server.gui, not client.status.state.hardware
-        gui.configure_theme(show_logo=False, show_share_button=False, brand_color=(0, 140, 140))
+        gui.configure_theme(show_logo=False, show_share_button=False)
         self._mode: Any = gui.add_text("Robot", "", disabled=True)
         self._sources: Any = gui.add_text("Doing", "", disabled=True)
-        on_click(gui.add_button("Emergency stop", color="red"), partial(self._request, "stop"))
-        for verb in ("engage", "disengage", *["reset"] * simulated):
-            on_click(gui.add_button(verb.title()), partial(self._request, verb))
+        on_click(gui.add_button("Emergency stop", color="red"), lambda _: client.request("stop"))
+        verbs = gui.add_button_group("Control", ("Engage", "Disengage", *["Reset"] * simulated))
+        on_click(verbs, lambda _: client.request(verbs.value.lower()))
         if simulated:
             pushes = gui.add_button_group("Push", tuple(_PUSHES))
             on_click(pushes, lambda _: client.push(*_PUSHES[pushes.value]))
@@ -63,9 +63,6 @@ class Console:
         )
         self._act: tuple[str, Motion] | None = None
         self._autoplay, self._steered, self._steps = featured is not None, False, 0
-
-    def _request(self, verb: str, _: object) -> None:
-        self._client.request(verb)
 
     def _guide(self, interrupted: bool) -> None:
         """The tour gives way as soon as anyone else has a say."""
@@ -101,7 +98,8 @@ class Console:
                 self._stage.show(status, self._player.ghost.value, self._player.bones())
 
     def close(self) -> None:
-        self._server.stop()
+        with redirect_stdout(None):
+            self._server.stop()
 
     def announce(self, open_browser: bool) -> None:
         print(f"The console is at {self.address}", flush=True)

@@ -16,7 +16,7 @@ class ConsoleNode(MhcNode):
     def run(self) -> int:
         with RosClient(self.get_namespace(), timeout=1.0, await_controller=False) as client:
             console = None
-            while not self.stopping.is_set():
+            while not self.stopping.requested:
                 try:
                     status = client.next_status()
                 except MhcError:  # the controller is not up yet, or no longer

@@ -24,7 +24,7 @@ class Player:
     def __init__(self, gui: viser.GuiApi, client: Client, featured: Showing | None) -> None:
         self._client, self._featured = client, featured
         self._motion: Motion | None = None
-        self._files = {str(featured.clip): featured.clip} if featured else {}
+        self._files = {featured.clip.stem: featured.clip} if featured else {}
         self._files |= {str(f.relative_to(SHIPPED_CLIPS).with_suffix("")): f for f in clip_files()}
         with gui.add_folder("Clip"):
             self._choice = gui.add_dropdown("Clip", tuple(self._files))

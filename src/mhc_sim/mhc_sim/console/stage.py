@@ -14,8 +14,9 @@ _GHOST_OFFSET = np.array([0.0, 0.9, 0.0])
 class Stage:
     def __init__(self, server: viser.ViserServer) -> None:
         scene = server.scene
-        server.initial_camera.position = (2.3, -1.5, 1.45)
-        server.initial_camera.look_at = (0, 0.25, 0.8)
+        server.initial_camera.position = (3.3, -1.9, 1.5)
+        server.initial_camera.look_at = (0, 0.35, 0.75)
+        server.initial_camera.fov = 0.65
         # The world slides under a still camera, which leaves orbiting to the user.
         self._world = scene.add_frame("/world", show_axes=False)
         scene.add_grid("/world/floor", infinite_grid=True, fade_distance=18)

@@ -1,23 +1,20 @@
 """Runs the emulator in real time: `python -m mhc_sim.emulator UDP_PORT WEBSOCKET_PORT`."""
 
 import gc
-import signal
 import socket
 import sys
-import threading
 import time
 from contextlib import suppress
 
 from mhc_controller.bridge.llapi import COMMAND
 from mhc_core.pacing import Pacer
+from mhc_core.stopping import Stop
 from mhc_sim.emulator.json_server import JsonServer
 from mhc_sim.emulator.robot import PACKET_HZ, EmulatedRobot
 
 
 def main(packet_port: int, json_port: int) -> str | None:
-    stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stopping.set())
+    stopping = Stop.on_signals()
     robot, channel = EmulatedRobot(), socket.socket(type=socket.SOCK_DGRAM)
     channel.bind(("127.0.0.1", packet_port))
     channel.setblocking(False)
@@ -26,7 +23,7 @@ def main(packet_port: int, json_port: int) -> str | None:
     sys.setswitchinterval(2e-4)
     # Catching up on more would run the physics on a torque that the bridge had no time to renew.
     host, pacer = None, Pacer(1 / PACKET_HZ, catch_up=0.004)
-    while not stopping.is_set():
+    while not stopping.requested:
         now = time.monotonic()
         with suppress(BlockingIOError):
             while True:

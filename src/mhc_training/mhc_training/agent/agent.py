@@ -1,5 +1,6 @@
 """The whole policy: setpoint = a physical prior + the network's offset."""
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,7 +30,7 @@ _MOTOR_SETTINGS = {
 }
 KP, KD, _SCALE = np.array([_MOTOR_SETTINGS[name.split("_", 1)[1]] for name in digit.MOTORS]).T
 ACTION_SCALE = left_part(_SCALE)
-_STAND = left_part(digit.STAND)
+_STAND = tuple(left_part(digit.STAND).tolist())
 _ARM_LEAD_TICKS = left_part((KD + 2) / KP / DT - 0.5)[ARM]
 _SERVO = leg.Servo(KP)
 
@@ -44,6 +45,14 @@ class Situation(NamedTuple):
     features: Tensor
 
 
+@cache
+def _scaling(layout: tuple[tuple[Any, ...], ...]) -> tuple[Tensor, ...]:
+    return tuple(
+        constant(np.hstack([np.broadcast_to(row[column], row[0]) for row in layout]))
+        for column in (1, 2)
+    )
+
+
 def _features(body: Body, wish: Wish, memory: Memory) -> Tensor:
     """The network's input, each part less its usual value and scaled to about 1.
 
@@ -55,7 +64,7 @@ def _features(body: Body, wish: Wish, memory: Memory) -> Tensor:
         (memory.setpoint - body.angles, 0, 4),
         (body.tilt, 0, 4),
         (body.gyro, 0, 1),
-        (body.ankle, [0, 0.13, -0.9], 6),
+        (body.ankle, (0, 0.13, -0.9), 6),
         (body.ankle_step, 0, 75),
         (memory.unload, 0, 2),
         (memory.lift, 0, 15),
@@ -66,21 +75,20 @@ def _features(body: Body, wish: Wish, memory: Memory) -> Tensor:
         ((wish.angles - body.angles).where(wish.given, 0.0), 0, 3),
         (wish.speeds, 0, 0.35),
         (join(wish.given, wish.walking).float(), 0, 0.5),
-        (wish.goal, [0, 0, 0, 0, 0, digit.STAND_HEIGHT], [2, 3, 1, 4, 3, 6]),
-        (wish.goal - memory.goal, 0, [20, 20, 4, 40, 40, 80]),
+        (wish.goal, (0, 0, 0, 0, 0, digit.STAND_HEIGHT), (2, 3, 1, 4, 3, 6)),
+        (wish.goal - memory.goal, 0, (20, 20, 4, 40, 40, 80)),
         (wish.goal[..., 3:5] - body.tilt, 0, 12),
         (wish.heading_error, 0, 8),
         (memory.drift, 0, 12),
-        (wish.anchor - body.foot, 0, [10, 10, 5]),
-        (wish.anchor_step, 0, [70, 70, 30]),
+        (wish.anchor - body.foot, 0, (10, 10, 5)),
+        (wish.anchor_step, 0, (70, 70, 30)),
         (wish.lift, 0, 20),
         (memory.arm_bias[..., :2], 0, 15),
     ]
-    usual, scale = (
-        constant(np.hstack([np.broadcast_to(row[column], int(row[0].shape[-1])) for row in parts]))
-        for column in (1, 2)
-    )
-    return ((join(*(row[0] for row in parts)) - usual) * scale).clamp(-6, 6)
+    values = [part for part, _, _ in parts]
+    layout = tuple((int(part.shape[-1]), usual, scale) for part, usual, scale in parts)
+    usual, scale = _scaling(layout)
+    return ((join(*values) - usual) * scale).clamp(-6, 6)
 
 
 def _leg_prior(body: Body, wish: Wish, feet: footwork.Footwork) -> Tensor:
