@@ -9,8 +9,10 @@ from importlib.metadata import entry_points
 
 from mhc_core.errors import MhcError
 
-_EXTRA_OF = {"torch": "train", "onnx": "train", "tensorboard": "train"}
-_EXTRA_OF |= dict.fromkeys(("pydrake", "daqp", "scipy", "threadpoolctl", "uv"), "retarget")
+_EXTRA_OF = dict.fromkeys(("torch", "onnx", "tensorboard", "filelock"), "train")
+_EXTRA_OF |= dict.fromkeys(
+    ("pydrake", "clarabel", "daqp", "scipy", "threadpoolctl", "uv"), "retarget"
+)
 
 
 def _run(arguments: list[str]) -> int:

@@ -163,9 +163,8 @@ def lean_spec(kp: np.ndarray, kd: np.ndarray, hz: int) -> mujoco.MjSpec:
     links = [name for name in LINKS if not name.endswith(_LEAN_DROPS)]
     spec = _skeleton(hz, links, sorted({name for pair in LEG_CONTACTS for name in pair}))
     spec.option.iterations, spec.option.ls_iterations, spec.option.tolerance = 4, 8, 1e-5
-    spec.option.disableflags |= (
-        _DISABLE.mjDSBL_ISLAND | _DISABLE.mjDSBL_WARMSTART
-    )  # both slower here
+    # Both cost more than they save in a model this small.
+    spec.option.disableflags |= _DISABLE.mjDSBL_ISLAND | _DISABLE.mjDSBL_WARMSTART
     damping = dict(zip(digit.MOTORS, kd, strict=True))
     for side in SIDES:
         _lean_leg(spec, side, damping)

@@ -21,10 +21,10 @@ WEIGHTS = {
     "tilt": 0.14,
     "height": 0.11,
     "arms": 0.08,
-    "legs": 0.07,
-    "feet": 0.13,
+    "legs": 0.1,
+    "feet": 0.26,
     "lift": 0.07,
-    "alive": 0.2,
+    "alive": 0.12,
     "fidgeting": -0.08,
     "slip": -0.15,
     "stamping": -0.1,
@@ -115,6 +115,7 @@ def terms(facts: Facts, wish: Wish, memory: Memory, drift: Tensor) -> dict[str, 
     grounded = (facts.clearance < 0.004).float()
     near_ground = (1 - facts.clearance / 0.02).clamp(0, 1)
     gap = length((facts.ankle - other(facts.ankle) * _MIRRORED[1]) * constant([0.5, 1, 1]))
+    needless = ~wish.walking & (wish.lift < 0.005) & (~wish.scripted | (misplaced < 0.04))
     return {
         "velocity": _near(length(facts.velocity[..., :2] - goal[..., :2]), 0.7),
         "drift": _near(length(drift), 0.15),
@@ -126,7 +127,7 @@ def terms(facts: Facts, wish: Wish, memory: Memory, drift: Tensor) -> dict[str, 
         "feet": _near(misplaced, 0.15),
         "lift": _near((facts.clearance - wish.lift.where(wish.scripted, memory.lift)).abs(), 0.05),
         "alive": torch.ones_like(grounded),
-        "fidgeting": 2 * memory.swing.sign() * (~wish.walking & (wish.lift < 0.005)),
+        "fidgeting": 2 * memory.swing.sign() * needless,
         "slip": (length(facts.sole_velocity[..., :2]) * grounded).clamp(max=1.5),
         "stamping": (facts.sole_velocity[..., 2:].clamp(-2, 0).square() * near_ground),
         "foot_tilt": facts.sole_tilt * (0.3 + 0.7 * near_ground),

@@ -109,5 +109,6 @@ def plan(
 
     # On two feet, draw the body to where the directive has it between them.
     centring = ahead.clamp(-0.03, 0.03) * on_both
-    aim = join(foot + centring, lift) + _LEAD_TICKS * join(move, lift - memory.lift)
+    turning = wish.heading_error * grounded * constant([0, 0, 0.6])
+    aim = join(foot + centring + turning, lift) + _LEAD_TICKS * join(move, lift - memory.lift)
     return Footwork(foot, lift, unload, swing, fatigue, aim, airborne, toewards)
