@@ -1,7 +1,7 @@
 """Measures the stack through the emulator. Run it on an idle machine.
 
 `python benchmarks/bridge.py` compares tracking with the simulator node's and times the bridge's
-loop. `python benchmarks/bridge.py soak` runs ten minutes of sources switching at random, with a
+loop. `python benchmarks/bridge.py soak [MINUTES]` runs ten minutes of sources switching at random, with a
 flood of directives.
 """
 
@@ -119,4 +119,4 @@ def soak(minutes=10):
 
 if __name__ == "__main__":
     os.environ.update(Stack().environment())
-    soak() if "soak" in sys.argv else compare()
+    soak(*map(float, sys.argv[2:])) if "soak" in sys.argv else compare()

@@ -4,6 +4,7 @@ import re
 import signal
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -193,9 +194,10 @@ def test_only_a_live_operator_engages_and_only_when_alone(
     assert emulator.modes() == [] and "old stamp" in hardware["teleop"].output()
     rival = spawn(*Stack().commands()["simulator"])
     eventually(lambda: digit.node.count_publishers("digit/state") == 2)
-    time.sleep(0.5)
-    with pytest.raises(MhcError, match="two robots"):
+    time.sleep(1)
+    with suppress(MhcError):  # both offer the service, and either may answer first
         digit.request("engage")
+    eventually(lambda: "refused to engage: two robots" in hardware["bridge"].output())
     rival.terminate()
     rival.wait()
     digit.sleep(1)
@@ -247,3 +249,15 @@ def test_launch_arguments_are_the_flags_of_up():
     )
     with pytest.raises(MhcError, match="vr is 'maybe'"):
         Stack.from_texts(defaults | {"vr": "maybe"})
+
+
+def test_a_second_controller_ends_the_engagement(hardware, emulator, digit, spawn, eventually):
+    digit.request("engage")
+    await_mode(digit, Mode.ENGAGED)
+    spawn(*Stack().commands()["controller"])
+    eventually(lambda: len(emulator.modes()) == 2)
+    assert emulator.modes()[1] == ("locomotion", "request")
+    eventually(lambda: digit.node.count_publishers("digit/command") == 2)
+    time.sleep(1)
+    with pytest.raises(MhcError, match="two controllers"):
+        digit.request("engage")

@@ -76,6 +76,7 @@ def test_it_is_handed_back_standing_and_only_an_operator_engages_it_again(digit)
     digit.sleep(4)
     assert digit.status.state.mode == Mode.IDLE and is_still(digit)
     digit.request("engage")
+    assert travelled(digit, 0.5) < 0.04
     assert is_still(digit) and digit.status.state.mode == Mode.ENGAGED
 
 

@@ -44,8 +44,8 @@ def test_advantages_stop_at_a_fall_and_bootstrap_at_the_end():
 
 
 def test_it_learns():
-    learner = trainer(Recipe(ppo=Ppo(robots=192)))
-    rewards = [learner.iterate()["reward"] for _ in range(45)]
+    learner = trainer(Recipe(ppo=Ppo(robots=96, epochs=3, minibatches=4, target_kl=0.06)))
+    rewards = [learner.iterate()["reward"] for _ in range(60)]
     assert np.mean(rewards[-10:]) > np.mean(rewards[3:13]) + 0.04
 
 
