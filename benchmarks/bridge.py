@@ -1,8 +1,10 @@
 """Measures the stack through the emulator. Run it on an idle machine.
 
-`python benchmarks/bridge.py` compares tracking with the simulator node's and times the bridge's
-loop. `python benchmarks/bridge.py soak [MINUTES]` runs ten minutes of sources switching at random, with a
-flood of directives.
+`python benchmarks/bridge.py NAME`, where NAME is one of:
+
+compare   tracking against the simulator node's, and the longest gap in the bridge's loop
+faults    how long each fault takes to put the robot in its safe mode
+soak      ten minutes of sources switching at random, with a flood of directives
 """
 
 import json
@@ -28,26 +30,27 @@ from mhc_core.tracking import Trace
 
 @contextmanager
 def engaged(robot):
-    """A client, the stack's processes, and a way to read the emulator's log."""
+    """A client, the stack's processes, and a call that reads the emulator's log or injects."""
     commands = Stack(robot, headless=True).commands()
     processes = {name: psutil.Popen(command) for name, command in commands.items()}
 
-    def log():
+    def emulator(kind="get-log", **fields):
         address = f"ws://127.0.0.1:{commands['emulator'][-1]}"
         with connect(address, subprotocols=[PROTOCOL], proxy=None) as socket:
-            socket.send(json.dumps(["emulator-get-log", {}]))
-            return json.loads(socket.recv())[1]
+            socket.send(json.dumps([f"emulator-{kind}", fields]))
+            return time.monotonic() if fields else json.loads(socket.recv())[1]
 
     try:
         with RosClient(timeout=60) as digit:
             digit.sleep(2)
             digit.request("engage")
             digit.sleep(1)
-            yield digit, processes, log
+            yield digit, processes, emulator
     finally:
         for process in reversed(processes.values()):
-            process.terminate()
-        psutil.wait_procs(processes.values())
+            if process.poll() is None:
+                process.terminate()
+                process.wait()
 
 
 def follow(digit):
@@ -81,6 +84,22 @@ def compare():
     for name, simulated in figures["sim"].items():
         emulated = figures["emulator"][name]
         print(f"{name}: {simulated:.4f} simulated, {emulated:.4f} emulated")
+
+
+def faults():
+    for fault in ("silence", "nan", "error", "websocket", "stop", "controller", "bridge", "loop"):
+        with engaged("emulator") as (digit, processes, emulator):
+            victims = processes | {"loop": processes["bridge"].children()[0]}
+            start = time.monotonic()
+            if fault in victims:
+                victims[fault].kill()
+            elif fault == "stop":
+                digit.request("stop")
+            else:
+                start = emulator("inject", fault=fault)
+            time.sleep(1)
+            when, mode, cause = emulator()["changes"][1]
+            print(f"{fault}: {mode} by {cause} after {1e3 * (when - start):.0f} ms")
 
 
 def megabytes(processes):
@@ -119,4 +138,4 @@ def soak(minutes=10):
 
 if __name__ == "__main__":
     os.environ.update(Stack().environment())
-    soak(*map(float, sys.argv[2:])) if "soak" in sys.argv else compare()
+    {"compare": compare, "faults": faults, "soak": soak}[sys.argv[1]]()

@@ -1,4 +1,4 @@
-"""Times the control step, a VR pose, the round trip over ROS, and the stack on one core.
+"""Times the control step, VR, the round trip over ROS, and the stack on one core.
 
 Run it on an idle machine: `python benchmarks/control.py`.
 """
@@ -17,7 +17,9 @@ from mhc_controller.stack import Stack
 from mhc_controller.vr.operator import Operator
 from mhc_core.clip import find_clip, load_clip
 from mhc_core.controller import Controller
+from mhc_core.digit import MOTORS
 from mhc_core.directive import Directive
+from mhc_core.kinematics import keypoints, link_frames
 from mhc_core.policy import Policy
 from mhc_sim.local import LocalClient
 
@@ -63,6 +65,20 @@ def vr_pose():
     show("VR poses to a directive", [timed(pose_to_message, step) for step in range(2000)][5:])
 
 
+def hand_targets():
+    digit, misses = LocalClient(), []
+    for left, right in np.random.default_rng(0).uniform(
+        (0.3, 0.1, 0.15), (0.5, 0.45, 0.65), (20, 2, 3)
+    ):
+        right[1] *= -1
+        digit.reach(left, right, seconds=2).wait()
+        angles = dict(zip(MOTORS, digit.status.state.sensors["motor_position"], strict=True))
+        misses += list(np.linalg.norm(keypoints(link_frames(angles))[:2] - [left, right], axis=1))
+    print(
+        f"hand targets: missed by {np.mean(misses):.3f} m on average, {max(misses):.3f} m at most"
+    )
+
+
 def round_trip():
     """From before the simulator node builds a state message until it has read the command."""
     import rclpy
@@ -106,6 +122,6 @@ def one_core():
 
 if __name__ == "__main__":
     os.environ.update(Stack().environment())
-    for benchmark in (control_step, vr_pose, round_trip, one_core):
+    for benchmark in (control_step, vr_pose, hand_targets, round_trip, one_core):
         if benchmark.__name__ in sys.argv or len(sys.argv) == 1:
             benchmark()

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -158,3 +159,14 @@ def test_the_controller_needs_no_heavy_library():
     code = "import sys, mhc_core.controller; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "onnxruntime" in modules and not {"torch", "pydrake", "mujoco", "rclpy"} & set(modules)
+
+
+def test_only_the_nodes_import_ros():
+    modules = [
+        ".".join(path.with_suffix("").parts[-path.parts[::-1].index("src") + 1 :])
+        for path in Path(__file__).parents[2].glob("mhc_*/mhc_*/**/[!_]*.py")
+        if path.stem != "node" and path.parent.name != "ros"
+    ]
+    assert {"mhc_training.trainer", "mhc_retarget.pipeline", "mhc_sim.standalone"} <= set(modules)
+    code = f"import sys; sys.modules.update(rclpy=None, mhc_msgs=None); import {', '.join(modules)}"
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -55,7 +55,7 @@ def test_a_browser_sees_and_drives_the_robot(console, browser_page, eventually):
     shown(lambda: target("vx") == 0.25 and client.status.state.position[0] > 0.2)
     page.keyboard.press("h")
     shown(lambda: target("height") == pytest.approx(0.93))
-    page.keyboard.press(" ")
+    page.keyboard.press("x")
     shown(lambda: target("vx") == 0)
     page.get_by_role("button", name="Play").dispatch_event("click")
     shown(lambda: np.any(client.status.mask & pose.ARMS))

@@ -46,8 +46,9 @@ class Steering:
                     command = gui.add_command(f"{word} {field}", hotkey=key)
                     command.on_trigger(partial(self._nudge, field, change))
             self._arms: Any = gui.add_dropdown("Arms", (_AT_REST, *_LEFT_HANDS))
-            gui.add_button("Stand still (space)").on_click(self._halt)
-            gui.add_command("Stand still", hotkey="space").on_trigger(self._halt)
+            # Not the space bar, which also presses whichever button has the focus.
+            gui.add_button("Stand still (X)").on_click(self._halt)
+            gui.add_command("Stand still", hotkey="X").on_trigger(self._halt)
 
     def _nudge(self, field: str, change: float, _: object) -> None:
         slider = self._sliders[field]

@@ -41,7 +41,7 @@ class EmulatedRobot:
         self._faults: dict[str, float] = {}  # and when each began
         self.mode, self.time, self.has_fallen = LOCOMOTION, 0.0, False
         self._changes: list[tuple[float, str, str]] = []
-        self._longest_gap = self._stiff_until = 0.0
+        self._longest_gap = 0.0
 
     def _enter(self, mode: str, cause: str, now: float) -> None:
         if mode == LOCOMOTION and self._robots.fallen()[0]:
@@ -69,7 +69,6 @@ class EmulatedRobot:
         return {
             "changes": self._changes,
             "longest_gap": self._longest_gap,
-            "last_torque": self._stiff_until,
             "has_fallen": self.has_fallen,
             "position": self._robots.qpos[0, :3].tolist(),
         }
@@ -82,7 +81,6 @@ class EmulatedRobot:
         torque, velocity, damping = command["motors"][_MOTOR_SLOTS].T
         if self.mode == LOW_LEVEL:
             self._longest_gap = max(self._longest_gap, now - self._commanded)
-            self._stiff_until = now if torque.any() else self._stiff_until
             if not np.isfinite(command["motors"]).all() or damping.min() < 0:
                 self._enter(DISABLED, "bad command", now)
         damping = np.minimum(damping, digit.MAX_DAMPING)
