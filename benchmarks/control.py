@@ -67,16 +67,13 @@ def vr_pose():
 
 def hand_targets():
     digit, misses = LocalClient(), []
-    for left, right in np.random.default_rng(0).uniform(
-        (0.3, 0.1, 0.15), (0.5, 0.45, 0.65), (20, 2, 3)
-    ):
+    rng = np.random.default_rng(0)
+    for left, right in rng.uniform((0.3, 0.1, 0.15), (0.5, 0.45, 0.65), (20, 2, 3)):
         right[1] *= -1
         digit.reach(left, right, seconds=2).wait()
         angles = dict(zip(MOTORS, digit.status.state.sensors["motor_position"], strict=True))
         misses += list(np.linalg.norm(keypoints(link_frames(angles))[:2] - [left, right], axis=1))
-    print(
-        f"hand targets: missed by {np.mean(misses):.3f} m on average, {max(misses):.3f} m at most"
-    )
+    print(f"hand targets: off by {np.mean(misses):.3f} m on average, {max(misses):.3f} m at most")
 
 
 def round_trip():
