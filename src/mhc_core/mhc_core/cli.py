@@ -2,6 +2,7 @@
 
 A verb is a function: its signature gives the flags, its docstring the help, and what it returns
 the exit status. Its module imports heavy libraries inside the function, to keep `--help` quick.
+If one flag sets the defaults of others, the function's `for_flags` returns it with those defaults.
 """
 
 import sys
@@ -28,7 +29,10 @@ def _run(arguments: list[str]) -> int:
     import tyro
 
     settings = (tyro.conf.FlagCreatePairsOff,)
-    return tyro.cli(verbs[name].load(), prog=f"mhc {name}", args=flags, config=settings) or 0
+    verb = verbs[name].load()
+    if hasattr(verb, "for_flags"):
+        verb = verb.for_flags(flags)
+    return tyro.cli(verb, prog=f"mhc {name}", args=flags, config=settings) or 0
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -15,11 +15,13 @@ def vary(
     strength: np.ndarray,
     payload: np.ndarray,
     rng: np.random.Generator,
+    wider: bool = False,
 ) -> np.ndarray:
     """Redraw robots `ids`, all but their joint damping, and return their ground slopes.
 
     `strength` (robots,) is 1 for the published ranges and 0 for the drawing. `payload` (robots, 2)
     is the mass in each hand. A slope is the quaternion from the floor's frame to the level.
+    `wider` goes beyond the published ranges in friction and in the torso's centre of mass.
     """
     model = batch.model
 
@@ -28,7 +30,7 @@ def vary(
 
     mass = model.body_mass * (1 + spread(0.25, model.nbody))
     centre = model.body_ipos * (1 + spread(0.05, model.nbody, 3))
-    centre[:, model.body("base").id] += spread(0.015, 3)
+    centre[:, model.body("base").id] += spread(0.015 * wider, 3)
     inertia = np.tile(model.body_inertia, (len(ids), 1, 1))
     for side, load in zip(digit.SIDES, payload.T, strict=True):
         hand = model.site(f"{side}_hand")
@@ -42,7 +44,9 @@ def vary(
     batch.expand("body_ipos")[ids] = centre
     batch.expand("body_inertia")[ids] = inertia
     batch.expand("jnt_stiffness")[ids] = model.jnt_stiffness * (1 + spread(0.1, model.njnt))
-    batch.expand("pair_friction")[ids] = model.pair_friction * (1 + spread(0.3, 1, 1))
+    batch.expand("pair_friction")[ids] = model.pair_friction * (
+        1 + spread(0.3 if wider else 0.2, 1, 1)
+    )
     slope = spread(0.05, 2)
     down = np.column_stack([slope, -np.sqrt(1 - (slope**2).sum(axis=1))])
     batch.expand("opt.gravity")[ids] = digit.GRAVITY * down

@@ -9,8 +9,8 @@ import torch
 
 from mhc_core.errors import MhcError
 from mhc_core.files import atomic
-from mhc_training.agent.agent import Agent
-from mhc_training.config import Curriculum, Network, Ppo, Recipe
+from mhc_training.config import Recipe
+from mhc_training.methods import AnyAgent, new_agent
 
 FORMAT = 1
 FILE_NAME = "checkpoint.pt"
@@ -35,8 +35,8 @@ class Checkpoint:
         with atomic(path) as scratch:
             torch.save({"format": FORMAT, **asdict(self)}, scratch)
 
-    def agent(self) -> Agent:
-        agent = Agent(self.recipe.network)
+    def agent(self) -> AnyAgent:
+        agent = new_agent(self.recipe.network)
         agent.load_state_dict({name: self.weights[name] for name in agent.state_dict()})
         return agent
 
@@ -48,9 +48,7 @@ def load_checkpoint(path: Path) -> Checkpoint:
         stored = torch.load(path, map_location="cpu", weights_only=True)
         if stored["format"] != FORMAT:
             raise MhcError(f"{path}: format {stored['format']}; this release reads format {FORMAT}")
-        parts, kinds = stored["recipe"], {"network": Network, "ppo": Ppo, "curriculum": Curriculum}
-        recipe = Recipe(**parts | {name: kind(**parts[name]) for name, kind in kinds.items()})
-        progress = Progress(**stored["progress"])
+        recipe, progress = Recipe.from_dict(stored["recipe"]), Progress(**stored["progress"])
         return Checkpoint(recipe, progress, stored["weights"], stored["optimizer"])
     except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, TypeError):
         raise MhcError(f"{path}: not a training checkpoint, or a damaged one") from None

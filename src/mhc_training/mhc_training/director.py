@@ -6,6 +6,7 @@ import numpy as np
 
 from mhc_core import digit, pose
 from mhc_core.blender import Blender
+from mhc_training.config import Stage
 from mhc_training.library import Library
 
 
@@ -16,10 +17,9 @@ class Kind(IntEnum):
     PARTIAL = 3  # any limbs or fields of a whole-body clip
 
 
-def _root_command(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Six root values and their mask."""
+def _root_command(rng: np.random.Generator, standing: float) -> np.ndarray:
     root = pose.REST[pose.ROOT].copy()
-    if rng.random() > 0.3:
+    if rng.random() > standing:
         root[:3] = rng.uniform((-0.7, -0.4, -1.2), (1.1, 0.4, 1.2)) * (
             rng.random(3) < (0.8, 0.5, 0.55)
         )
@@ -29,8 +29,7 @@ def _root_command(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         posture = rng.uniform((-0.25, -0.2, 0.65), (0.25, 0.8, 1.02)) - root[3:]
         boldness = 1 / (1 + 1.2 * np.hypot(root[0], root[1]))
         root[3:] += boldness * posture * (rng.random(3) < (0.3, 0.6, 0.8))
-    given = (root != pose.REST[pose.ROOT]) | (rng.random() < 0.7)
-    return root, given
+    return root
 
 
 def _partial_mask(rng: np.random.Generator) -> np.ndarray:
@@ -47,10 +46,11 @@ def _partial_mask(rng: np.random.Generator) -> np.ndarray:
 
 class Director:
     def __init__(
-        self, count: int, library: Library, whole_body_share: float, rng: np.random.Generator
+        self, count: int, library: Library, stage: Stage, augment: bool, rng: np.random.Generator
     ) -> None:
-        self._library, self._rng = library, rng
-        self.whole_body_share = whole_body_share
+        """Unless it may `augment`, it plays clips as they are, under the published masks."""
+        self._library, self._augment, self._rng = library, augment, rng
+        self.stage = stage
         self.kind = np.zeros(count, int)
         # Each robot plays two clips at once: row 0 for the legs and the root, row 1 for the arms.
         self._clip = np.zeros((2, count), int)
@@ -60,9 +60,9 @@ class Director:
         self._steps_left = np.zeros(count, int)
         self._difficulty = np.ones(len(library.odds))
         # Some robots get their directives as the controller node gives them, the others raw.
-        self._blended = slice(0, count // 3)
-        self._blender = Blender(count // 3)
-        self._present = np.tile(pose.REST, (count // 3, 1))
+        blended = count // 3 * augment
+        self._blended, self._blender = slice(0, blended), Blender(blended)
+        self._present = np.tile(pose.REST, (blended, 1))
         self.advance(np.tile(digit.STAND, (count, 1)))
 
     def restart(self, ids: np.ndarray) -> None:
@@ -73,14 +73,18 @@ class Director:
     def note_falls(self, ids: np.ndarray) -> None:
         """Clips that robots fall in come up more often."""
         self._difficulty += 0.002 * (1 - self._difficulty)
-        np.add.at(self._difficulty, self._clip[0, ids[self.kind[ids] == Kind.WHOLE_BODY]], 0.1)
+        clips = self._clip[0, ids[self.kind[ids] == Kind.WHOLE_BODY]]
+        np.add.at(self._difficulty, clips, 0.1 * self._augment)
+
+    def _varies(self, chance: float) -> bool:
+        return self._augment and self._rng.random() < chance
 
     def _cue(self, robot: int, rows: slice, clip: int) -> None:
         rng = self._rng
-        rate = 1 if rng.random() < 0.4 else rng.uniform(0.75, 1.15)
+        rate = rng.uniform(0.75, 1.15) if self._varies(0.6) else 1
         self._clip[rows, robot] = clip
         self._frame[rows, robot] = rng.random() * self._library.frames[clip]
-        self._rate[rows, robot] = -rate if rng.random() < 0.2 else rate
+        self._rate[rows, robot] = -rate if self._varies(0.2) else rate
 
     def _pick(self, clips: np.ndarray) -> int:
         odds = np.cumsum(self._library.odds[clips] * self._difficulty[clips].clip(max=4))
@@ -88,27 +92,28 @@ class Director:
 
     def _arm_clip(self) -> int:
         library, rng = self._library, self._rng
-        if len(library.with_arms) and rng.random() < 0.65:
+        if len(library.with_arms) and not self._varies(0.35):
             return self._pick(library.with_arms)
         return int(library.improvised[rng.integers(len(library.improvised))])
 
     def _draw(self, robot: int) -> None:
         rng, clips = self._rng, self._library.whole_body
-        self._steps_left[robot] = rng.integers(75, 450)
-        if len(clips) and rng.random() < self.whole_body_share:
-            kind = Kind.PARTIAL if rng.random() < 0.2 else Kind.WHOLE_BODY
+        self._steps_left[robot] = rng.integers(*self.stage.window, endpoint=True)
+        odds = np.cumsum(self.stage.odds[: None if len(clips) else Kind.WHOLE_BODY])
+        kind = odds.searchsorted(rng.random() * odds[-1])
+        if kind >= Kind.WHOLE_BODY:
             self._cue(robot, slice(0, 2), self._pick(clips))
-            if rng.random() < 0.15:
+            if self._varies(0.15):
                 self._cue(robot, slice(1, 2), self._arm_clip())
             mask = _partial_mask(rng) if kind == Kind.PARTIAL else np.ones(pose.SIZE, bool)
         else:
-            kind = Kind.ARMS if rng.random() < 0.55 else Kind.ROOT
             self._cue(robot, slice(0, 2), self._arm_clip())
             mask = pose.ARMS & (kind == Kind.ARMS)
-            if rng.random() < 0.15:
+            if self._varies(0.15):
                 mask &= ~pose.LIMBS[("left_arm", "right_arm")[rng.integers(2)]]
-            self._root[robot], mask[pose.ROOT] = _root_command(rng)
-        if rng.random() < 0.15:
+            self._root[robot] = root = _root_command(rng, self.stage.standing)
+            mask[pose.ROOT] = (root != pose.REST[pose.ROOT]) | (not self._varies(0.3))
+        if self._varies(0.15):
             mask[pose.SPEEDS] = False
         self.kind[robot], self._mask[robot] = kind, mask
 

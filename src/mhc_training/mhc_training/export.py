@@ -15,6 +15,7 @@ from mhc_core.files import atomic
 from mhc_training.agent.agent import KD, KP
 from mhc_training.agent.perception import TARGET_HIGH, TARGET_LOW, Sensors
 from mhc_training.checkpoint import Checkpoint
+from mhc_training.methods import Graph
 
 
 def _commit() -> str:
@@ -33,7 +34,7 @@ def export_policy(checkpoint: Checkpoint, path: Path) -> None:
     buffer = io.BytesIO()
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         torch.onnx.export(
-            agent,
+            Graph(agent),
             tuple(torch.ones(1, size) for size in sizes.values()),
             buffer,  # type: ignore[arg-type]
             input_names=list(sizes),
@@ -46,7 +47,8 @@ def export_policy(checkpoint: Checkpoint, path: Path) -> None:
     for node in model.graph.node:
         node.doc_string = ""  # the tracer notes source paths here
     provenance = {
-        "recipe": asdict(checkpoint.recipe),
+        # JSON has no infinity, so "no limit" is null.
+        "recipe": json.loads(json.dumps(asdict(checkpoint.recipe)), parse_constant=lambda _: None),
         "samples": checkpoint.progress.samples,
         "commit": _commit(),
     }

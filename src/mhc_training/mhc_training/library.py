@@ -33,13 +33,13 @@ class Library:
     """All clips end to end in one array, so that a batch of frames is one look-up."""
 
     def __init__(
-        self, shipped: Sequence[Clip], own: Sequence[Clip], rng: np.random.Generator
+        self, shipped: Sequence[Clip], own: Sequence[Clip], mirror: bool, rng: np.random.Generator
     ) -> None:
         """The user's `own` clips together are as likely as all the `shipped` ones."""
         clips = [*shipped, *own]
         boost = max(len(shipped) / max(len(own), 1), 1)
-        self.odds = np.tile(np.repeat([1, boost], [len(shipped), len(own)]), 2)
-        recorded = [*clips, *(clip.mirrored() for clip in clips)]
+        self.odds = np.tile(np.repeat([1, boost], [len(shipped), len(own)]), 1 + mirror)
+        recorded = [*clips, *(clip.mirrored() for clip in clips if mirror)]
         everything = recorded + [improvise(rng) for _ in range(_IMPROVISED)]
         self._pose = np.concatenate([clip.pose for clip in everything])
         self._mask = np.concatenate([clip.mask for clip in everything])

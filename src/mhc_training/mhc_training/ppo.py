@@ -1,19 +1,17 @@
 """Recurrent PPO. Workers learn on their own experience and average their gradients."""
 
+from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor, distributed, nn
 
-from mhc_training.agent.agent import ESTIMATES, FEATURES
-from mhc_training.agent.network import Actor, MirrorMlp
-from mhc_training.agent.sides import join
+from mhc_training.agent.sides import LEG, join
 from mhc_training.config import Ppo
-from mhc_training.rewards import PRIVILEGED
 from mhc_training.rollout import Experience
 
 _REWARD_SCALE = 0.1  # keeps values near 1
-_CRITIC_RATE = 6e-4
 _RATES = (1e-5, 2e-3)
 _LEAST_LOG_STD = -2.8
 
@@ -34,13 +32,21 @@ def advantages(
 ) -> Tensor:
     """Generalised advantage estimates. `value` is one step longer than the rest.
 
-    Nothing is carried back across a step that is not `valid`.
+    Nothing is carried back across a fall, or a step that is not `valid`.
     """
     surprise = reward + discount * value[1:] * ~fell - value[:-1]
     result, later = torch.empty_like(reward), torch.zeros_like(reward[0])
     for step in reversed(range(len(reward))):
-        result[step] = later = (surprise[step] + discount * smoothing * later) * valid[step]
+        later = discount * smoothing * later * ~fell[step]
+        result[step] = later = (surprise[step] + later) * valid[step]
     return result
+
+
+def episodes(valid: Tensor, fell: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The robot, the first step and the last step of each episode in a rollout."""
+    goes_on, edge = (valid & ~fell)[:-1] & valid[1:], torch.zeros_like(valid[:1])
+    robot, first = (valid & ~torch.cat([edge, goes_on])).T.nonzero().T
+    return robot, first, (valid & ~torch.cat([goes_on, edge])).T.nonzero()[:, 1]
 
 
 def _standardised(advantage: Tensor, setting: Tensor) -> Tensor:
@@ -55,20 +61,23 @@ def _standardised(advantage: Tensor, setting: Tensor) -> Tensor:
 
 class Learner(nn.Module):
     def __init__(
-        self, actor: Actor, critic_widths: tuple[int, ...], settings: Ppo, device: torch.device
+        self, actor: nn.Module, critic: nn.Module, settings: Ppo, device: torch.device
     ) -> None:
         super().__init__()
-        self.actor, self._settings = actor, settings
-        self.critic = MirrorMlp(FEATURES + PRIVILEGED, *critic_widths, 1, output_gain=0.3)
+        self.actor: Any = actor
+        self.critic, self._settings = critic, settings
         self.to(device)
         groups = [{"params": network.parameters()} for network in (self.actor, self.critic)]
-        self.optimizer = torch.optim.Adam(groups, lr=_CRITIC_RATE, betas=(0.9, 0.99), fused=True)
+        self.optimizer = torch.optim.Adam(groups, settings.learning_rate, (0.9, 0.99), fused=True)
 
     def _value(self, inputs: Tensor) -> Tensor:
         return self.critic(inputs.flatten(0, 1)).mean(dim=(1, 2)).view(inputs.shape[:2])
 
     def update(self, experience: Experience) -> dict[str, float]:
         settings = self._settings
+        actor, critic = self.optimizer.param_groups
+        critic["lr"] = settings.learning_rate
+        actor["lr"] = actor["lr"] if settings.target_kl else settings.learning_rate
         with torch.no_grad():
             critic_input = join(experience.features, experience.privileged)
             value = self._value(critic_input)
@@ -80,23 +89,23 @@ class Learner(nn.Module):
                 discount=settings.discount,
                 smoothing=settings.gae_lambda,
             )
-            outcome = value[:-1] + estimate(experience.valid)
-            # An action gets neither credit nor blame for what follows an ambush.
-            advantage = estimate(experience.valid & ~experience.ambushed)
-            advantage = _standardised(advantage, experience.setting.where(experience.valid, -1))
+            advantage, setting = estimate(experience.valid), torch.zeros_like(experience.setting)
+            outcome = value[:-1] + advantage
+            if settings.advantages == "by-setting":
+                # An action gets neither credit nor blame for what follows an ambush.
+                advantage = estimate(experience.valid & ~experience.ambushed)
+                setting = experience.setting
+            advantage = _standardised(advantage, setting.where(experience.valid, -1))
             old_log_prob = (-0.5 * experience.noise.square() - self.actor.log_std).sum(dim=(2, 3))
-        columns = (critic_input[:-1], experience.action, old_log_prob, advantage, outcome)
+        columns = (critic_input, experience.action, old_log_prob, advantage, outcome)
+        features = experience.features.shape[-1]
         for _ in range(settings.epochs):
-            figures = []
-            order = torch.randperm(advantage.shape[1], device=advantage.device)
-            for robots in order.chunk(settings.minibatches):
-                batch = (column[:, robots] for column in (*columns, experience.valid))
-                state = experience.hidden[robots], experience.cell[robots]
-                figures.append(self._step(state, *batch))
+            batches = self._minibatches(experience, columns)
+            figures = [self._step(features, *batch) for batch in batches]
         kl, value_loss, estimate_loss, jitter = averaged(torch.stack(figures).mean(0)).tolist()
-        actor = self.optimizer.param_groups[0]
-        change = min(max(settings.target_kl / max(kl, 1e-6), 0.2), 2) ** 0.2
-        actor["lr"] = min(max(actor["lr"] * change, _RATES[0]), _RATES[1])
+        if settings.target_kl:
+            change = min(max(settings.target_kl / max(kl, 1e-6), 0.2), 2) ** 0.2
+            actor["lr"] = min(max(actor["lr"] * change, _RATES[0]), _RATES[1])
         return {
             "reward": experience.reward[experience.valid].mean().item(),
             "kl": kl,
@@ -107,12 +116,28 @@ class Learner(nn.Module):
             "exploration": self.actor.log_std.exp().mean().item(),
         }
 
-    def _step(self, state: tuple[Tensor, Tensor], *batch: Tensor) -> Tensor:
-        inputs, action, old_log_prob, advantage, outcome, valid = batch
+    def _minibatches(
+        self, experience: Experience, columns: tuple[Tensor, ...]
+    ) -> Iterator[tuple[Tensor, ...]]:
+        """Episodes side by side, padded to the longest. Every worker makes equally many batches."""
+        robot, first, last = episodes(experience.valid, experience.fell)
+        size = self._settings.batch
+        count = max(round(averaged(torch.tensor(len(robot) / size)).item()), 1)
+        order = torch.randperm(len(robot))[torch.arange(count * size) % len(robot)]
+        for chosen in order.view(count, size):
+            robots, start, end = robot[chosen], first[chosen], last[chosen]
+            steps = start + torch.arange(int((end - start).max()) + 1, device=start.device)[:, None]
+            carried_over = (start == 0)[:, None, None]
+            state = (part[robots] * carried_over for part in (experience.hidden, experience.cell))
+            yield *state, steps <= end, *(column[steps.minimum(end), robots] for column in columns)
+
+    def _step(self, features: int, *batch: Tensor) -> Tensor:
+        hidden, cell, valid, inputs, action, old_log_prob, advantage, outcome = batch
         settings, log_std = self._settings, self.actor.log_std
         weight = valid / valid.sum().clamp(min=1)
-        mean, estimate, _, _ = self.actor(inputs[..., :FEATURES].flatten(0, 1), *state, len(inputs))
-        mean, truth = mean.view_as(action), inputs[..., FEATURES : FEATURES + ESTIMATES]
+        seen, privileged = inputs[..., :features], inputs[..., features:]
+        mean, estimate, _, _ = self.actor(seen.flatten(0, 1), hidden, cell, len(inputs))
+        mean, truth = mean.view_as(action), privileged[..., : estimate.shape[-1]]
         log_prob = (-0.5 * ((action - mean) / log_std.exp()).square() - log_std).sum(dim=(2, 3))
         log_ratio = (log_prob - old_log_prob).clamp(-5, 2)
         ratio = log_ratio.exp()
@@ -122,12 +147,12 @@ class Learner(nn.Module):
         miss = nn.functional.smooth_l1_loss(
             estimate.view_as(truth), truth, reduction="none", beta=0.1
         )
-        estimate_loss = (miss.mean(dim=(2, 3)) * weight).sum()
-        jitter = (mean[..., :10].diff(2, dim=0).square().mean(dim=(2, 3)) * weight[2:]).sum()
+        estimate_loss = (miss.sum(dim=3).mean(dim=2) * weight).sum()
+        jitter = (mean[..., LEG].diff(2, dim=0).square().mean(dim=(2, 3)) * weight[2:]).sum()
         excess = ((mean.abs() - 3).relu().square().sum(dim=(2, 3)) * weight).sum()
-        loss = value_loss + 5 * estimate_loss + settings.smoothness * jitter + 0.1 * excess
+        loss = value_loss + estimate_loss + settings.smoothness * jitter + 0.1 * excess
         self.optimizer.zero_grad()
-        (loss - gain - settings.entropy * 2 * log_std.sum()).backward()
+        (loss - gain).backward()
         self._apply_gradients()
         kl = ((ratio - 1 - log_ratio) * weight).sum()
         return torch.stack([kl, value_loss, estimate_loss, jitter]).detach()
@@ -142,6 +167,6 @@ class Learner(nn.Module):
         ):
             gradient.copy_(mean.view_as(gradient))
         for network in (self.actor, self.critic):
-            nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+            nn.utils.clip_grad_norm_(network.parameters(), self._settings.max_gradient)
         self.optimizer.step()
         self.actor.log_std.data.clamp_(_LEAST_LOG_STD, -0.7)

@@ -26,13 +26,16 @@ def count_errors(
     for name, group in zip(_GROUPS, (calm & commanded, calm & ~commanded), strict=True):
         counts[f"{name}_robots"] = group.sum()
         for error, values in errors.items():
-            counts[f"{name}/{error}"] = values.numpy()[group].sum() / 2  # each side gives it
+            counts[f"{name}/{error}"] = values.reshape(len(group), -1).numpy()[group].mean(1).sum()
     return counts
 
 
 def summarise(totals: dict[str, float]) -> dict[str, float]:
     """Rates and means from the counts of all workers."""
-    figures = {"blowups": totals["blowups"]}
+    figures = {
+        "episode_steps": totals["samples"] / max(totals["episodes"], 1),
+        "blowups": totals["blowups"],
+    }
     for name in _GROUPS:
         minutes, robots = totals[f"{name}_seconds"] / 60, totals[f"{name}_robots"]
         figures[f"{name}/falls_per_minute"] = totals[f"{name}_falls"] / max(minutes, 1e-9)

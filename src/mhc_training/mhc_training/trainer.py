@@ -10,13 +10,14 @@ import numpy as np
 import torch
 
 from mhc_core.clip import Clip
+from mhc_core.errors import MhcError
 from mhc_core.stopping import Stop
-from mhc_training.agent.agent import Agent
 from mhc_training.checkpoint import FILE_NAME, Checkpoint, Progress
 from mhc_training.config import Recipe
 from mhc_training.director import Director
 from mhc_training.journal import Journal
 from mhc_training.library import Library
+from mhc_training.methods import new_agent, new_critic, new_scorer
 from mhc_training.ppo import Learner, averaged
 from mhc_training.rollout import Experience, Rollouts
 from mhc_training.tally import summarise
@@ -37,35 +38,31 @@ class Job:
 
 class Trainer:
     def __init__(self, job: Job, rank: int = 0, workers: int = 1) -> None:
-        recipe = self._recipe = job.recipe
-        self._workers = workers
+        self._recipe, self._workers = job.recipe, workers
+        recipe = replace(job.recipe, ppo=job.recipe.ppo.for_one_of(workers))
         self.progress = replace(job.start.progress) if job.start else Progress()
         gpus = torch.cuda.device_count()
         self._device = torch.device(f"cuda:{rank % gpus}" if gpus else "cpu")
         torch.manual_seed(recipe.seed)  # every worker starts from the same weights
-        self._agent = Agent(recipe.network)
+        self._agent = new_agent(recipe.network)
         actor = copy.deepcopy(self._agent.actor)
-        self._learner = Learner(actor, recipe.network.critic, recipe.ppo, self._device)
+        self._learner = Learner(actor, new_critic(recipe.network), recipe.ppo, self._device)
         if job.start:
             self._learner.load_state_dict(job.start.weights)
             self._learner.optimizer.load_state_dict(job.start.optimizer)
         rng = np.random.default_rng([recipe.seed, rank, self.progress.samples])
         torch.manual_seed(rng.integers(2**62))
-        library = Library(job.shipped_clips, job.own_clips, rng)
-        self._director = Director(recipe.ppo.robots, library, self._whole_body_share(), rng)
-        world = World(recipe, rng)
-        self._rollouts = Rollouts(self._agent, world, self._director, rng)
-
-    def _whole_body_share(self) -> float:
-        plan = self._recipe.curriculum
-        ramp = (self.progress.samples - plan.whole_body_from) / max(plan.whole_body_ramp, 1)
-        return plan.whole_body_share * min(max(ramp, 0), 1)
+        robots, augment = recipe.ppo.robots, recipe.curriculum.variety == "wide"
+        library = Library(job.shipped_clips, job.own_clips, augment, rng)
+        director = Director(robots, library, recipe.stage_at(self.progress.samples), augment, rng)
+        scorer = new_scorer(recipe.network, robots)
+        self._rollouts = Rollouts(self._agent, scorer, World(recipe, rng), director)
 
     def iterate(self) -> dict[str, float]:
         progress, plan = self.progress, self._recipe.curriculum
         self._agent.actor.load_state_dict(self._learner.actor.state_dict())
-        self._director.whole_body_share = self._whole_body_share()
-        experience, counts = self._rollouts.collect(self._recipe.ppo.steps, progress.push)
+        stage = self._recipe.stage_at(progress.samples)
+        experience, counts = self._rollouts.collect(self._recipe.ppo.steps, stage, progress.push)
         figures = self._learner.update(
             Experience(*(part.to(self._device, copy=True) for part in experience))
         )
@@ -84,11 +81,17 @@ class Trainer:
         )
 
 
-def work(job: Job, rank: int, workers: int, interrupted: Stop) -> None:
-    """Train until the time is up or any worker is `interrupted`. Rank 0 keeps the records."""
+def work(job: Job, rank: int, workers: int, interrupted: Stop) -> bool:
+    """Train until the time or the samples are up, or else until any worker is `interrupted`.
+
+    Returns whether it was the former. Rank 0 keeps the records.
+    """
     trainer = Trainer(job, rank, workers)
     progress = trainer.progress
-    journal = Journal(job.run, progress.samples, job.seconds) if rank == 0 else None
+    first, budget = progress.samples, job.recipe.samples
+    if averaged(torch.tensor(first, dtype=torch.float64)).round() != first:
+        raise MhcError(f"{job.run} is not the same folder for every worker: it must be shared")
+    journal = Journal(job.run, first) if rank == 0 else None
     started = saved = now = time.monotonic()
     stopping = False
     while not stopping:
@@ -96,13 +99,15 @@ def work(job: Job, rank: int, workers: int, interrupted: Stop) -> None:
         figures = trainer.iterate()
         now = time.monotonic()
         progress.seconds += now - earlier
-        stop = interrupted.requested or now - started >= job.seconds
-        stopping = bool(averaged(torch.tensor(float(stop))))
+        done = max((now - started) / job.seconds, (progress.samples - first) / (budget - first))
+        finished, halted = averaged(torch.tensor([done >= 1, interrupted.requested]).float())
+        stopping = bool(finished or halted)
         if journal:
             figures["samples_per_second"] = (progress.samples - samples) / (now - earlier)
-            journal.write(progress.samples, progress.seconds, now - earlier, figures)
+            journal.write(progress.samples, progress.seconds, done, figures)
             if stopping or now - saved > _CHECKPOINT_SECONDS:
                 trainer.checkpoint().save(job.run / FILE_NAME)
                 saved = now
     if journal:
         journal.close()
+    return not halted

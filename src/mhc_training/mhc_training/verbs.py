@@ -1,76 +1,66 @@
-"""`mhc train` and `mhc export`."""
+"""`mhc train`, `mhc export` and `mhc experiments`."""
 
+import argparse
 import os
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal, get_args
 
 import tyro
 
 from mhc_core.errors import MhcError
-from mhc_core.files import SHIPPED_CLIPS
 from mhc_training.config import Recipe
+from mhc_training.recipes import RECIPES, Name
 
 _DEFAULT = Recipe()
 
 
+def _prepare(**amounts: float | None) -> None:
+    for name, amount in amounts.items():
+        if amount is not None and not amount > 0:
+            raise MhcError(f"--{name.replace('_', '-')} must be above 0, not {amount}")
+    for library in ("OMP", "OPENBLAS", "MKL"):  # before they load: each worker has one core
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+
+
 def train(
     run: Path,
-    minutes: float = 60,
+    minutes: float | None = None,
     clips: tuple[Path, ...] = (),
     start_from: Path | None = None,
     workers: int | None = None,
-    recipe: Annotated[Recipe, tyro.conf.arg(name="")] = _DEFAULT,
+    recipe: Name = "default",
+    settings: Annotated[Recipe, tyro.conf.arg(name="")] = _DEFAULT,
 ) -> None:
     """Train a policy, or resume the run that a folder holds.
 
     Args:
         run: The run's folder. It gets policy.onnx, checkpoint.pt, progress.csv and tensorboard/.
-        minutes: How long to train now. Ctrl-C stops sooner and loses nothing.
+        minutes: How long to train now: until --samples, or else 60. Ctrl-C loses nothing.
         clips: Clip files or folders to learn from, beside the shipped library.
         start_from: A checkpoint, a run or "shipped": where a new run takes up from.
         workers: Processes that simulate and learn; one for each core by default.
+        recipe: It gives the defaults of the settings below.
     """
-    for library in ("OMP", "OPENBLAS", "MKL"):
-        os.environ[f"{library}_NUM_THREADS"] = "1"
-    from filelock import FileLock, Timeout
+    _prepare(minutes=minutes, workers=workers)
+    from mhc_training import runs
+    from mhc_training import workers as team
 
-    from mhc_core.clip import gather_clips
-    from mhc_training.checkpoint import FILE_NAME, SHIPPED, load_checkpoint
-    from mhc_training.export import export_policy
-    from mhc_training.trainer import Job
-    from mhc_training.workers import run_workers
+    settings = replace(settings, name=recipe, clips=tuple(str(path.resolve()) for path in clips))
+    runs.train(run, settings, minutes, start_from, workers)
+    if team.leads():
+        print(run / runs.POLICY_NAME)
 
-    if workers is None:
-        cores = getattr(os, "sched_getaffinity", None)
-        workers = len(cores(0)) if cores else os.cpu_count() or 1
-    if not (minutes > 0 and workers > 0):
-        raise MhcError(f"--minutes and --workers must be above 0, not {minutes} and {workers}")
-    recipe = replace(recipe, clips=tuple(str(path.resolve()) for path in clips))
-    start = None
-    if (run / FILE_NAME).exists():
-        start = load_checkpoint(run)
-        if replace(recipe, network=start.recipe.network) != start.recipe and recipe != _DEFAULT:
-            raise MhcError(
-                f"{run} was started with other settings: resume it without any, "
-                f"or name a new --run and add --start-from {run}"
-            )
-        recipe = start.recipe
-    elif start_from:
-        start = load_checkpoint(SHIPPED if start_from == Path("shipped") else start_from)
-        recipe = replace(recipe, network=start.recipe.network)
-    elif (run / "policy.onnx").exists():
-        raise MhcError(f"{run} holds a policy.onnx but no {FILE_NAME}: name another --run")
-    shipped, own = (gather_clips(map(Path, paths)) for paths in ([SHIPPED_CLIPS], recipe.clips))
-    job = Job(run, 60 * minutes, recipe, list(shipped.values()), list(own.values()), start)
-    run.mkdir(parents=True, exist_ok=True)
-    try:
-        with FileLock(run / ".lock", timeout=0):
-            run_workers(job, workers)
-            export_policy(load_checkpoint(run), run / "policy.onnx")
-    except Timeout:
-        raise MhcError(f"{run} is being trained by another process") from None
-    print(run / "policy.onnx")
+
+def _with_the_recipes_defaults(flags: list[str]) -> Callable[..., None]:
+    parser = argparse.ArgumentParser("mhc train", add_help=False, allow_abbrev=False)
+    parser.add_argument("--recipe", choices=RECIPES, default="default")
+    return partial(train, settings=RECIPES[parser.parse_known_args(flags)[0].recipe])
+
+
+train.for_flags = _with_the_recipes_defaults  # type: ignore[attr-defined]
 
 
 def export(checkpoint: Path, /, out: Path) -> None:
@@ -86,3 +76,35 @@ def export(checkpoint: Path, /, out: Path) -> None:
     if out.suffix != ".onnx":
         raise MhcError(f"{out}: a policy file's name ends in .onnx")
     export_policy(load_checkpoint(checkpoint), out)
+
+
+def experiments(
+    out: Path,
+    samples: float,
+    minor_samples: float | None = None,
+    recipes: tuple[Name, ...] = get_args(Name),
+    sets: tuple[Literal["A", "AB", "ABC"], ...] = ("A", "AB", "ABC"),
+    episodes: int = 1,
+    seconds: float = 50,
+    workers: int | None = None,
+) -> None:
+    """Run the published comparisons, and write their tables and learning curves.
+
+    Args:
+        out: Gets a folder for each run, tables.md and curves.png. The same command resumes.
+        samples: The budget of each run of default and paper.
+        minor_samples: The budget of each baseline and ablation; --samples by default.
+        recipes: Which to run.
+        sets: What default and paper train on, a run for each. The others train on the first.
+        episodes: Repeats of each directive in the evaluation.
+        seconds: The length of those episodes.
+        workers: Processes that simulate and learn; one for each core by default.
+    """
+    budgets = {"samples": samples, "minor_samples": minor_samples or samples}
+    _prepare(**budgets, episodes=episodes, workers=workers)
+    if not (recipes and sets and 2 <= seconds <= 600):
+        raise MhcError("valid: one or more --recipes and --sets, --seconds of 2 to 600")
+    from mhc_training.experiments import Protocol, conduct, plan
+
+    planned = list(plan(recipes, sets, **budgets))
+    print(conduct(out, planned, Protocol(episodes, seconds), workers))

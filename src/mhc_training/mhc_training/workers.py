@@ -1,4 +1,4 @@
-"""Runs one single-threaded trainer on each core, joined over loopback."""
+"""Runs one single-threaded trainer on each core: here over loopback, or under `torchrun`."""
 
 import multiprocessing
 import os
@@ -16,35 +16,46 @@ from mhc_core.stopping import Stop
 from mhc_training.trainer import Job, work
 
 
-def _join_and_work(job: Job, rank: int, workers: int, meeting_point: Path) -> None:
+def leads() -> bool:
+    """Whether this process keeps the run's files. Under `torchrun`, only one does."""
+    return not distributed.is_torchelastic_launched() or os.environ["RANK"] == "0"
+
+
+def _join_and_work(job: Job, address: str, rank: int = -1, workers: int = -1) -> bool:
     interrupted = Stop.on_signals()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
-    distributed.init_process_group(
-        "gloo", meeting_point.as_uri(), timedelta(minutes=10), world_size=workers, rank=rank
-    )
+    distributed.init_process_group("gloo", address, timedelta(minutes=10), workers, rank)
     try:
-        work(job, rank, workers, interrupted)
+        return work(job, distributed.get_rank(), distributed.get_world_size(), interrupted)
     finally:
         distributed.destroy_process_group()
 
 
-def _assist(job: Job, rank: int, workers: int, meeting_point: Path) -> None:
+def _assist(job: Job, address: str, rank: int, workers: int) -> None:
     with suppress(ConnectionError):  # rank 0 reports it, or is gone itself
-        _join_and_work(job, rank, workers, meeting_point)
+        _join_and_work(job, address, rank, workers)
 
 
-def run_workers(job: Job, workers: int) -> None:
+def _work_here(job: Job, workers: int) -> bool:
     os.environ["GLOO_SOCKET_IFNAME"] = socket.if_indextoname(1)  # the loopback interface
     spawn = multiprocessing.get_context("spawn")
     with tempfile.TemporaryDirectory() as folder:
-        meeting_point = Path(folder) / "workers"
+        address = (Path(folder) / "workers").as_uri()
         for rank in range(1, workers):
-            arguments = (job, rank, workers, meeting_point)
-            spawn.Process(target=_assist, args=arguments, daemon=True).start()
-        try:
-            _join_and_work(job, 0, workers, meeting_point)
-        except ConnectionError:
-            raise MhcError(f"a worker died; the same command resumes {job.run}") from None
+            spawn.Process(target=_assist, args=(job, address, rank, workers), daemon=True).start()
+        finished = _join_and_work(job, address, 0, workers)
         for process in spawn.active_children():
             process.join()
+    return finished
+
+
+def run_workers(job: Job, workers: int | None) -> bool:
+    """Returns whether the job ran to its end. `workers` is one for each core by default."""
+    cores = getattr(os, "sched_getaffinity", None)
+    try:
+        if distributed.is_torchelastic_launched():
+            return _join_and_work(job, "env://")
+        return _work_here(job, workers or (len(cores(0)) if cores else os.cpu_count() or 1))
+    except ConnectionError:
+        raise MhcError(f"a worker died; the same command resumes {job.run}") from None

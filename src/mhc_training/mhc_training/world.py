@@ -13,12 +13,13 @@ from mhc_sim import model as models
 from mhc_sim.drives import deliverable
 from mhc_sim.variation import DAMPING_RANGE, ENCODER_OFFSET, vary
 from mhc_training.agent.agent import KD, KP
-from mhc_training.config import Recipe
+from mhc_training.config import Recipe, Stage
 
 # Standard deviations for motor angles, motor speeds, the quaternion and the gyro.
 _NOISE = np.repeat([0.002, 0.06, 0.005, 0.05], [20, 20, 4, 3]).astype(np.float32)
 _MAX_LATENCY = 0.01
-_PUSH_REST, _PUSH_WAIT = 2 * RATE_HZ, 2 * RATE_HZ  # steps: at least, and then on average
+_PUSH_CHANCE = 0.01  # a step
+_PUSH_REST = 2 * RATE_HZ  # steps between pushes that grow, so that a fall is one push's doing
 
 
 class Truth(NamedTuple):
@@ -26,16 +27,19 @@ class Truth(NamedTuple):
 
     angles: np.ndarray  # (robots, 20)
     velocity: np.ndarray  # (robots, 3)
+    acceleration: np.ndarray  # (robots, 3)
     gyro: np.ndarray  # (robots, 3)
+    yaw: np.ndarray  # (robots,)
     posture: np.ndarray  # (robots, 3): roll, pitch, height
     ankles: np.ndarray  # (robots, 2, 3), from the base
     sole_velocity: np.ndarray  # (robots, 2, 3)
-    sole_tilt: np.ndarray  # (robots, 2)
+    sole_attitude: np.ndarray  # (robots, 2, 3): roll, pitch and yaw, to first order
     clearance: np.ndarray  # (robots, 2)
     power: np.ndarray  # (robots,)
     torque: np.ndarray  # (robots, 20)
     push: np.ndarray  # (robots, 3): the impulse still to come
-    burden: np.ndarray  # (robots, 2): the mass in each hand
+    payload: np.ndarray  # (robots, 2): the mass in each hand
+    mass_centre: np.ndarray  # (robots, 3), from the base
 
 
 class World:
@@ -64,7 +68,7 @@ class World:
         self._push_force, self._push_left = np.zeros((count, 3)), np.zeros(count)
         self._readings = np.zeros((count, len(_NOISE)), np.float32)
         self._earlier_readings = self._readings.copy()
-        self._earlier_soles = np.zeros((count, 2, 3))
+        self._earlier_soles, self._earlier_velocity = np.zeros((count, 2, 3)), np.zeros((count, 3))
         self.since_push = np.zeros(count)  # steps
         self.reset(np.arange(count))
 
@@ -89,10 +93,12 @@ class World:
     def reset(self, ids: np.ndarray) -> None:
         """Stand new robots, each with a body of its own, in place of `ids`."""
         rng, count, batch = self._rng, len(ids), self._batch
-        strength = self._curriculum.randomization * rng.uniform(-0.3, 1.2, count).clip(0, 1) ** 2
+        wide = self._curriculum.variety == "wide"
+        share = rng.uniform(-0.3, 1.2, count).clip(0, 1) ** 2 if wide else np.ones(count)
+        strength = self._curriculum.randomization * share
         load = self._curriculum.max_payload * rng.random(count) * (rng.random(count) < 0.2)
         self._payload[ids] = load[:, None] * rng.dirichlet((6, 6), count)
-        self._slope[ids] = vary(batch, ids, strength, self._payload[ids], rng)
+        self._slope[ids] = vary(batch, ids, strength, self._payload[ids], rng, wide)
         extra = strength[:, None] * rng.uniform(*DAMPING_RANGE, (count, self._model.nv))
         batch.expand("dof_damping")[ids] = self._model.dof_damping + extra * self._passive_damping
         self._encoder_offset[ids] = (
@@ -132,13 +138,20 @@ class World:
         late += _NOISE * self._rng.standard_normal(late.shape, np.float32)
         return np.split(late, [20, 40, 44], axis=1)
 
-    def push(self, impulse: np.ndarray) -> np.ndarray:
-        """Now and then start a shove of up to each robot's `impulse`. Returns who was shoved."""
+    def push(self, stage: Stage, impulse: np.ndarray) -> np.ndarray:
+        """Now and then start a shove, and return who got one.
+
+        Unless the stage states the force, a shove is of up to each robot's `impulse`.
+        """
         rng = self._rng
-        due = (rng.random(self.count) < 1 / _PUSH_WAIT) & (self.since_push > _PUSH_REST)
-        ids = np.flatnonzero(due := due & ~self._sheltered)
-        steps = rng.integers(4, 17, len(ids))
-        force = impulse[ids] * rng.random(len(ids)) / (steps * DT)
+        rested = (self.since_push > _PUSH_REST) & ~self._sheltered
+        due = rng.random(self.count) < _PUSH_CHANCE
+        ids = np.flatnonzero(due := due & (self._push_left == 0 if stage.push_force else rested))
+        steps = rng.integers(*stage.push_steps, len(ids), endpoint=True)
+        if stage.push_force:
+            force = rng.uniform(*stage.push_force, len(ids))
+        else:
+            force = impulse[ids] * rng.random(len(ids)) ** 0.6 / (steps * DT)
         bearing = rng.uniform(-np.pi, np.pi, len(ids))
         self._push_force[ids, :2] = (force * [np.cos(bearing), np.sin(bearing)]).T
         self._push_left[ids], self.since_push[ids] = steps, 0
@@ -158,6 +171,7 @@ class World:
         self.since_push += 1
         self._earlier_readings[:] = self._readings
         self._earlier_soles = self._site_xpos[:, self._soles]
+        self._earlier_velocity = self._qvel[:, :3].copy()
         clock = batch.bind("time").copy()
         batch.step(alive, self._substeps)
         # MuJoCo restarts the clock of a simulation that it finds unstable.
@@ -185,6 +199,9 @@ class World:
                 self._xpos[:, self._ankles] - self._xpos[:, [self._base]],
                 (soles - self._earlier_soles) / DT,
                 (self._push_force * self._push_left[:, None] * DT)[:, None],
+                self._batch.bind("subtree_com")[:, [self._base]] - self._xpos[:, [self._base]],
+                (self._qvel[:, :3] - self._earlier_velocity)[:, None] / DT,
+                self._site_xmat[:, self._soles, ::3],  # towards the toes
             ],
             axis=1,
         )
@@ -193,14 +210,17 @@ class World:
         return Truth(
             angles=self._angles,
             velocity=vectors[:, 0],
+            acceleration=vectors[:, 7],
             gyro=self._qvel[:, 3:6],
+            yaw=attitude[:, 2],
             posture=np.column_stack([attitude[:, :2], self._qpos[:, 2]]),
             ankles=vectors[:, 1:3],
             sole_velocity=vectors[:, 3:5],
-            sole_tilt=np.hypot(rise[..., 0], rise[..., 1]),
+            sole_attitude=np.dstack([rise[..., 1], -rise[..., 0], vectors[:, 8:, 1]]),
             clearance=soles[..., 2] - np.abs(rise) @ digit.SOLE_HALF_SIZE,
             power=np.maximum(torque * self._speeds, 0).sum(axis=1),
             torque=torque,
             push=vectors[:, 5],
-            burden=self._payload,
+            payload=self._payload,
+            mass_centre=vectors[:, 6],
         )

@@ -15,27 +15,28 @@ from mhc_training.agent.perception import Body, Sensors, Wish, begin, interpret,
 from mhc_training.agent.sides import ARM, constant, join, left_part
 from mhc_training.config import Network
 
-# Gains, and the radians that one unit of action adds.
-_MOTOR_SETTINGS = {
-    "hip_roll": (200, 13, 0.25),
-    "hip_yaw": (120, 8, 0.2),
-    "hip_pitch": (200, 12, 0.3),
-    "knee": (240, 14, 0.3),
-    "toe_a": (60, 4, 0.3),
-    "toe_b": (60, 4, 0.3),
-    "shoulder_roll": (200, 14, 0.1),
-    "shoulder_pitch": (200, 14, 0.1),
-    "shoulder_yaw": (120, 7, 0.08),
-    "elbow": (200, 11, 0.08),
+_GAINS = {
+    "hip_roll": (200, 13),
+    "hip_yaw": (120, 8),
+    "hip_pitch": (200, 12),
+    "knee": (240, 14),
+    "toe_a": (60, 4),
+    "toe_b": (60, 4),
+    "shoulder_roll": (280, 15),
+    "shoulder_pitch": (280, 15),
+    "shoulder_yaw": (170, 8),
+    "elbow": (280, 12),
 }
-KP, KD, _SCALE = np.array([_MOTOR_SETTINGS[name.split("_", 1)[1]] for name in digit.MOTORS]).T
-ACTION_SCALE = left_part(_SCALE)
+KP, KD = np.array([_GAINS[name.split("_", 1)[1]] for name in digit.MOTORS], float).T
+_ACTION_SCALE = constant([0.25, 0.2, 0.3, 0.3, 0.3, 0.3])  # radians for one unit of action
 _STAND = tuple(left_part(digit.STAND).tolist())
-_ARM_LEAD_TICKS = left_part((KD + 2) / KP / DT - 0.5)[ARM]
+_ARM_LEAD_TICKS = left_part((KD + 2) / KP / DT - 0.6)[ARM]
+_ARM_INERTIA_TICKS = constant([3, 3, 1.5, 1.5])
 _SERVO = leg.Servo(KP)
 
-SENSES, FEATURES, ACTIONS = 44, 117, 12  # actions: ten offsets, the urge to step and its pace
-ESTIMATES = 5  # base velocity, height above the stand in units of 0.2 m, this sole's clearance
+SENSES, FEATURES, ACTIONS = 44, 118, 8  # actions: the leg's offsets, the urge to step, its pace
+ESTIMATES = 7  # base velocity, height, this sole's clearance, and the burden
+BURDEN_UNIT = 0.1  # m
 
 
 class Situation(NamedTuple):
@@ -61,7 +62,7 @@ def _features(body: Body, wish: Wish, memory: Memory) -> Tensor:
     parts: list[tuple[Tensor, Any, Any]] = [
         (body.angles, _STAND, 2),
         (body.speeds, 0, 0.35),
-        (memory.setpoint - body.angles, 0, 4),
+        (memory.setpoint - body.angles, 0, (4,) * 6 + (5.6,) * 4),
         (body.tilt, 0, 4),
         (body.gyro, 0, 1),
         (body.ankle, (0, 0.13, -0.9), 6),
@@ -83,7 +84,9 @@ def _features(body: Body, wish: Wish, memory: Memory) -> Tensor:
         (wish.anchor - body.foot, 0, (10, 10, 5)),
         (wish.anchor_step, 0, (70, 70, 30)),
         (wish.lift, 0, 20),
-        (memory.arm_bias[..., :2], 0, 15),
+        (memory.arm_bias[..., :2], 0, 21),
+        (wish.travel - wish.goal[..., :3], 0, (2, 3, 1)),
+        (memory.burden, 0, 15),
     ]
     values = [part for part, _, _ in parts]
     layout = tuple((int(part.shape[-1]), usual, scale) for part, usual, scale in parts)
@@ -91,13 +94,22 @@ def _features(body: Body, wish: Wish, memory: Memory) -> Tensor:
     return ((join(*values) - usual) * scale).clamp(-6, 6)
 
 
-def _leg_prior(body: Body, wish: Wish, feet: footwork.Footwork) -> Tensor:
+def _leg_prior(body: Body, wish: Wish, feet: footwork.Footwork, burden: Tensor) -> Tensor:
     # A planted leg brings the torso to its goal; a lifted one allows for where the torso is.
     righting = (wish.goal[..., 3:] - body.posture) * (1 - 0.8 * feet.airborne)
-    force = leg.support(body.ankle, body.tilt, feet.toewards) * (0.5 - leg.HANGING - feet.unload)
-    demands = join(feet.aim - join(body.foot, body.clearance), righting, force)
+    force = leg.support(body.ankle, body.tilt, burden, feet.toewards)
+    force = force * (0.5 - leg.HANGING - feet.unload)
+    reach = (feet.aim - join(body.foot, body.clearance)).clamp(-0.5, 0.5)  # the servo is linear
     toes = leg.level_toes(body.leg_posture) + wish.tiptoe
-    return join(body.angles[..., :4], toes) + _SERVO(body.waves, demands)
+    return join(body.angles[..., :4], toes) + _SERVO(body.waves, join(reach, righting, force))
+
+
+def _arm_prior(body: Body, wish: Wish, memory: Memory) -> tuple[Tensor, Tensor, Tensor]:
+    """Setpoints, and the next `arm_step` and `arm_bias`. Learned offsets only added error."""
+    step = wish.arm - memory.arm
+    bias = (memory.arm_bias + 0.04 * (memory.arm - body.arm).clamp(-0.03, 0.03)).clamp(-0.15, 0.15)
+    speeding = (step - memory.arm_step).clamp(-0.03, 0.03)
+    return wish.arm + _ARM_LEAD_TICKS * step + _ARM_INERTIA_TICKS * speeding + bias, step, bias
 
 
 class Agent(nn.Module):
@@ -120,21 +132,24 @@ class Agent(nn.Module):
         action, estimate, hidden, cell = self.actor(features, memory.hidden, memory.cell)
         if noise is not None:
             action = action + noise
-        offset, urge, pace = action.split([10, 1, 1], -1)
-        surplus = (estimate[..., :2] - wish.goal[..., :2]).clamp(-1.8, 1.8)
+        offset, urge, pace = action.split([6, 1, 1], -1)
+        velocity, _, burden = estimate.split([2, 3, 2], -1)
+        burden = memory.burden + 0.1 * (burden * BURDEN_UNIT - memory.burden)
+        chase = memory.drift.clamp(-0.1, 0.1) * (0.5 + wish.free)  # to make up lost ground
+        surplus = (velocity - wish.goal[..., :2] - chase).clamp(-1.8, 1.8)
         feet = footwork.plan(body, wish, memory, surplus, urge, pace)
-        arm_bias = (memory.arm_bias + 0.04 * (memory.arm - body.arm)).clamp(-0.15, 0.15)
-        arm = wish.arm + _ARM_LEAD_TICKS * (wish.arm - memory.arm) + arm_bias
-        setpoint = join(_leg_prior(body, wish, feet), arm) + offset * ACTION_SCALE
+        arm, arm_step, arm_bias = _arm_prior(body, wish, memory)
+        setpoint = join(_leg_prior(body, wish, feet, burden) + offset * _ACTION_SCALE, arm)
         setpoint = sides.approach(body.angles, setpoint, 1.0)  # all the torque there is
-        drift = 0.98 * memory.drift - surplus * DT
+        drift = 0.98 * memory.drift + (wish.travel[..., :2] - velocity) * DT
         return setpoint.flatten(1) @ sides.MOTORS.T, Memory(
             started=memory.started.clamp(min=1),
             tilt=body.tilt,
             facing=body.facing,
-            heading_error=wish.heading_error,
+            heading_error=wish.heading_error + wish.travel[..., 2:] * DT,
             goal=wish.goal,
             drift=drift.clamp(-0.25, 0.25),
+            burden=burden,
             anchor=wish.anchor,
             anchor_step=wish.anchor_step,
             foot=feet.foot,
@@ -143,15 +158,10 @@ class Agent(nn.Module):
             swing=feet.swing,
             fatigue=feet.fatigue,
             arm=wish.arm,
+            arm_step=arm_step,
             arm_bias=arm_bias,
             setpoint=setpoint,
             action=action,
             hidden=hidden,
             cell=cell,
         )
-
-    def forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor]:
-        """The policy file's graph: the sensors, target, mask and memory, in that order."""
-        *sensors, target, mask, flat = inputs
-        setpoint, memory = self.act(self.perceive(Sensors(*sensors), target, mask, flat))
-        return setpoint, memory.pack()

@@ -13,18 +13,19 @@ from torch import Tensor
 
 from mhc_core.pose import DT
 from mhc_training.agent.memory import Memory
-from mhc_training.agent.perception import ACROSS, Body, Wish
+from mhc_training.agent.perception import ACROSS, STANCE, Body, Wish
 from mhc_training.agent.sides import approach, constant, join, length, other
 
 _STEP_SECONDS, _STEP_HEIGHT = 0.38, 0.085
 _TICK = DT / _STEP_SECONDS
 _CAPTURE = 0.27 * constant([[1, 0, 0], [0, 1, 0]])  # metres of foothold for each m/s too many
 _SWAY = constant([0.15, 0.17, 0])  # on one foot the body falls towards the other, widening a step
+_HOME, _TURN = constant([0, STANCE, 0]), torch.arange(6) == 2
 _LEAD_TICKS = constant([3, 3, 3, 1.5])  # planned motion is sent ahead, against the drives' damping
 
 # A foothold is 0.14 m or more to the side of the other foot, or else crosses well in front of it.
 _APART, _LEAST_LANDING = constant([0, -1, 0]), constant([-9, 0.14, -9])
-_CROSSING, _CROSSES_BEYOND = constant([0.22, 0, 0]), 0.12
+_CROSSING, _CROSSES_BEYOND = constant([0.28, 0, 0]), 0.12
 # The ground's velocity under a foot is turn * (y, -x, 0) + (-vx, -vy, turn).
 _SWIRL, _SLIDE = constant([[0, -1, 0], [1, 0, 0], [0, 0, 0]]), constant([-1, -1, 1])
 # How far the centre of pressure must move, for a body that is out of place or too fast.
@@ -32,6 +33,7 @@ _PRESSURE = constant([[1.3, 0], [0, 1.3], [0, 0], [0.5, 0], [0, 0.4]])
 # What makes a step due: that distance in x and y, and the feet's misfit in x, y and yaw.
 _UPSET_WHEN_FREE = constant([11, 13, 20, 20, 5])
 _UPSET_WHEN_SCRIPTED = constant([7.5, 9.5, 10, 10, 2.5])
+_WORST_STANCE = 0.2  # m of misfit that is mended whatever the network, which looks a second ahead
 # Which leg takes it: the network's choice, the fresher, the less loaded, the more misplaced.
 _CLAIM = constant([[1.5], [-4], [4], [3]])
 _LEFT_FIRST = constant([[1e-3], [0]])
@@ -48,6 +50,19 @@ class Footwork(NamedTuple):
     toewards: Tensor  # how far ahead of the ankle the sole should press
 
 
+def _tempered(wish: Wish, stumble: Tensor) -> Wish:
+    """Staying up comes first: the faster the robot stumbles, the less its feet heed a directive."""
+    heed = (2.25 - 2.5 * stumble).clamp(0, 1)  # fades between 0.5 and 0.9 m/s
+    home = wish.balance @ torch.eye(2, 3) + _HOME
+    return wish._replace(
+        anchor=home + heed * (wish.anchor - home),
+        anchor_step=wish.anchor_step * heed,
+        lift=wish.lift * heed,
+        heading_error=wish.heading_error * heed,
+        goal=wish.goal * heed.where(_TURN, 1.0),
+    )
+
+
 def _time_steps(
     wish: Wish, memory: Memory, upsets: Tensor, urge: Tensor, tick: Tensor, misplaced: Tensor
 ) -> tuple[Tensor, Tensor]:
@@ -58,6 +73,7 @@ def _time_steps(
     upset = length(upsets * _UPSET_WHEN_FREE.where(wish.free, _UPSET_WHEN_SCRIPTED))
     eagerness = urge - 0.6 * fatigue  # a step that has just landed gets time to take effect
     due = wish.walking | (upset.clamp(max=4) + eagerness + other(eagerness) > 2)
+    due = due | (length(upsets[..., 2:4]) > _WORST_STANCE)
     claim = join(urge, fatigue, memory.unload, length(misplaced)) @ _CLAIM + _LEFT_FIRST
     starts = due & (claim > other(claim)) & (swing == other(swing))
     head_start = (6 * memory.lift).clamp(_TICK, 0.4)  # for a foot that is already up
@@ -75,6 +91,7 @@ def plan(
     body: Body, wish: Wish, memory: Memory, surplus: Tensor, urge: Tensor, pace: Tensor
 ) -> Footwork:
     """`surplus` is the base's velocity less the goal's; `pace` is 0 for a usual step."""
+    wish = _tempered(wish, length(surplus))
     misplaced = wish.anchor - memory.foot
     ahead = (misplaced * (0.5 - memory.unload)).masked_fill(wish.walking, 0)
     ahead = ahead + other(ahead) * ACROSS  # the body, of its place over the feet

@@ -8,6 +8,7 @@ matrix products gives it. Ankles are relative to the base, in the heading frame.
 from itertools import product
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from mhc_core import digit, kinematics
@@ -59,11 +60,10 @@ _MASS_X, _, _MASS_Z = kinematics.centre_of_mass(_STAND) - _ANKLE_SHARE * _ANKLES
 _MASS_LEAN = np.array([[0, -_MASS_Z, 0], [_MASS_Z, 0, -_MASS_X]])
 _MASS_POINT = constant([_MASS_X, 0, _MASS_Z])
 _TO_MASS = constant(
-    np.vstack(
-        [(_ANKLE_SHARE - 1) * np.eye(3), _ANKLE_SHARE * np.diag([1, -1, 1]), _MASS_LEAN, [-1, 0, 0]]
-    )
+    np.vstack([_ANKLE_SHARE * np.eye(3), _ANKLE_SHARE * np.diag([1, -1, 1]), _MASS_LEAN])
 )
-_BALANCE_LEAN = constant(_MASS_LEAN[:, :2] / (1 - 2 * _ANKLE_SHARE))
+_TO_AIM = torch.vstack([_TO_MASS - torch.eye(8, 3), torch.eye(2, 3), -torch.eye(1, 3)])
+_BALANCE_SHIFT = constant(np.vstack([_MASS_LEAN[:, :2], np.eye(2)]) / (1 - 2 * _ANKLE_SHARE))
 _BALANCE = _MASS_POINT[:2] / (1 - 2 * _ANKLE_SHARE)
 _WEIGHT = digit.MASS * digit.GRAVITY
 HANGING = 0.06  # the share of the weight that hangs from a knee
@@ -81,18 +81,23 @@ def level_toes(posture: Tensor) -> Tensor:
     return posture @ _LEVEL + _LEVEL_AT_ZERO
 
 
-def balance_point(tilt: Tensor) -> Tensor:
-    """The x and y of the centre of mass when the feet are under it, to first order in the tilt."""
-    return tilt @ _BALANCE_LEAN + _BALANCE
+def mass_centre(ankles: Tensor, tilt: Tensor) -> Tensor:
+    """To first order in the tilt. How far the true one is from it in x and y is the *burden*."""
+    return join(ankles, other(ankles), tilt) @ _TO_MASS + _MASS_POINT
 
 
-def support(ankles: Tensor, tilt: Tensor, toewards: Tensor) -> Tensor:
+def balance_point(tilt: Tensor, burden: Tensor) -> Tensor:
+    """The x and y of the centre of mass when the feet are under it."""
+    return join(tilt, burden) @ _BALANCE_SHIFT + _BALANCE
+
+
+def support(ankles: Tensor, tilt: Tensor, burden: Tensor, toewards: Tensor) -> Tensor:
     """The ground force, in body weights, with which this leg alone would hold the robot up.
 
     The force is aimed at the centre of mass, so that it does not tip the torso, from a point that
     is `toewards` ahead of the ankle. That distance is returned after it.
     """
-    aim = join(ankles, other(ankles), tilt, toewards) @ _TO_MASS + _MASS_POINT
+    aim = join(ankles, other(ankles), tilt, burden, toewards) @ _TO_AIM + _MASS_POINT
     return join(aim / aim[..., 2:].clamp(min=0.3), toewards)
 
 

@@ -7,6 +7,8 @@ from torch import Tensor, nn
 
 from mhc_training.agent.sides import join
 
+_HAS_BF16 = torch.cpu.get_capabilities().get("avx512_bf16", False)  # it halves learning's cost
+
 
 class MirrorLinear(nn.Module):
     """A layer that commutes with swapping the sides.
@@ -42,9 +44,10 @@ class MirrorMlp(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         """(samples, 2, inputs) to (samples, 2, outputs)."""
         halves = features.flatten(1).split(int(features.shape[-1]), -1)
-        for layer in self.hidden:
-            halves = tuple(nn.functional.hardswish(half) for half in layer(*halves))
-        outputs = join(*(torch.addmm(self.bias, half, self.output) for half in halves))
+        with torch.autocast("cpu", enabled=_HAS_BF16 and torch.is_grad_enabled()):
+            for layer in self.hidden:
+                halves = tuple(nn.functional.hardswish(half) for half in layer(*halves))
+        outputs = join(*(torch.addmm(self.bias, half.float(), self.output) for half in halves))
         return outputs.reshape(-1, 2, int(self.bias.shape[0]))
 
 

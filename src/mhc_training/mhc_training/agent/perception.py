@@ -13,14 +13,16 @@ from mhc_training.agent import leg, sides
 from mhc_training.agent.memory import Memory
 from mhc_training.agent.sides import ARM, approach, constant, join, length, other, seen
 
-TARGET_LOW = np.concatenate([digit.MOTOR_LOW, -digit.MAX_SPEED, [-1, -1, -3, -0.5, -0.4, 0.6]])
-TARGET_HIGH = np.concatenate([digit.MOTOR_HIGH, digit.MAX_SPEED, [1.6, 1, 3, 0.5, 1.2, 1.05]])
+TARGET_LOW = np.concatenate([digit.MOTOR_LOW, -digit.MAX_SPEED, [-1, -1, -6, -0.5, -0.4, 0.6]])
+TARGET_HIGH = np.concatenate([digit.MOTOR_HIGH, digit.MAX_SPEED, [1.6, 1, 6, 0.5, 1.2, 1.05]])
 
 ACROSS = constant([1, -1, -1])  # the other side's x, y and yaw, as this side sees them
+STANCE = 0.13  # m from the balance point to a foot, when the directive leaves that open
 
 _LOW, _HIGH, _REST = map(sides.left_part, (TARGET_LOW, TARGET_HIGH, pose.REST))
-_STANCE = constant([0, 0.13])
-_GOAL_STEP = constant([4, 4, 20, 2, 2.5, 0.9]) * DT  # so that a switch of directive is no shock
+_STANCE = constant([0, STANCE])
+_GOAL_STEP = constant([4, 4, 40, 2, 2.5, 0.9]) * DT  # so that a switch of directive is no shock
+_FREE_TURN = constant([9, 9, 2])  # a torso can twist faster than stepping feet can turn
 _ANCHOR_ACCELERATION = 45 * DT**2
 _ARM_STEP = float(digit.MAX_SPEED.min()) * DT
 _GYRO_TRUST = 0.7
@@ -74,7 +76,8 @@ class Wish(NamedTuple):
     scripted: Tensor  # the directive says where this foot goes
     free: Tensor  # it says so of neither foot
     walking: Tensor  # the feet are free and it asks for travel
-    goal: Tensor  # vx, vy, turn rate, roll, pitch, height
+    travel: Tensor  # vx, vy and turn rate, unsmoothed
+    goal: Tensor  # those three, roll, pitch and height
     heading_error: Tensor
     balance: Tensor  # the x and y to stand over
     anchor: Tensor
@@ -141,17 +144,17 @@ def interpret(target: Tensor, mask: Tensor, body: Body, memory: Memory) -> Wish:
     depth = (leg.ANKLE_HEIGHT - z).where(scripted, float(TARGET_LOW[-1]))
     floor = torch.maximum(depth, other(depth))
     height = height.where(height_given | free, floor)
-    balance = leg.balance_point(memory.goal[..., 3:5])
+    balance = leg.balance_point(memory.goal[..., 3:5], memory.burden.where(free, 0.0))
     anchor = join(spot.where(scripted, balance + _STANCE), hip_and_knee[..., 1:2])
     step = approach(memory.anchor_step, anchor - memory.anchor, _ANCHOR_ACCELERATION)
 
     # Where both legs are given and the travel is not, the planted foot says how the base moves.
     pushed = step * (0.5 - memory.unload) * (constant([-1, -1, 1]) / DT)
     travel = (pushed + other(pushed) * ACROSS).where(both & ~travel_given, travel)
-    goal = approach(memory.goal, join(travel, tilt, height), _GOAL_STEP)
+    paced = travel.clamp(-_FREE_TURN, _FREE_TURN).where(free, travel)
+    goal = approach(memory.goal, join(paced, tilt, height), _GOAL_STEP)
 
     sin_turned = (memory.facing * body.facing.flip(-1)) @ constant([[1], [-1]])
-    heading = join(memory.heading_error, memory.goal[..., 2:3], sin_turned)
     return Wish(
         angles=filled[..., :10],
         speeds=speeds,
@@ -159,8 +162,9 @@ def interpret(target: Tensor, mask: Tensor, body: Body, memory: Memory) -> Wish:
         scripted=scripted,
         free=free,
         walking=free & (length(goal[..., :3]) > 0.02),
+        travel=travel,
         goal=goal,
-        heading_error=(heading @ constant([[0.995], [DT], [-1]])).clamp(-0.5, 0.5),
+        heading_error=(0.995 * memory.heading_error - sin_turned).clamp(-0.6, 0.6),
         balance=balance,
         anchor=anchor,
         anchor_step=step,

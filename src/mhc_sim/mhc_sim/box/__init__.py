@@ -1,0 +1,1 @@
+"""The box demo: a scene, and a script that moves the box with ordinary directives."""

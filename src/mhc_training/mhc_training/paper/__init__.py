@@ -1,0 +1,1 @@
+"""The published controller: its network and its rewards."""
