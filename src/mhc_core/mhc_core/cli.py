@@ -41,9 +41,12 @@ def main(arguments: list[str] | None = None) -> int:
     except (MhcError, OSError) as error:
         print(f"mhc: {error}", file=sys.stderr)
     except ModuleNotFoundError as error:
-        if not (extra := _EXTRA_OF.get(error.name or "")):
+        if error.name == "rclpy":
+            advice = "this needs ROS 2"
+        elif extra := _EXTRA_OF.get(error.name or ""):
+            advice = f"run `make install`, or install this package with its [{extra}] extra"
+        else:
             raise
-        advice = f"run `make install`, or install this package with its [{extra}] extra"
         print(f"mhc: {error.name} is not installed: {advice}", file=sys.stderr)
     except KeyboardInterrupt:
         return 130

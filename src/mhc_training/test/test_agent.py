@@ -12,6 +12,7 @@ from mhc_training.agent.perception import Sensors
 from mhc_training.checkpoint import Checkpoint, Progress
 from mhc_training.config import Recipe
 from mhc_training.export import export_policy
+from mhc_training.methods import Graph
 
 
 def tensor(values):
@@ -44,7 +45,7 @@ def random_inputs(rng, count=16):
 def run(agent, steps):
     memory, setpoints = torch.zeros(len(steps[0][0]), agent.memory_size), []
     for inputs in steps:
-        setpoint, memory = agent(*map(tensor, inputs), memory)
+        setpoint, memory = Graph(agent)(*map(tensor, inputs), memory)
         setpoints.append(setpoint.numpy())
     return np.array(setpoints)
 

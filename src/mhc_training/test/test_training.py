@@ -1,8 +1,11 @@
 import csv
 import signal
+import socket
+import sys
 from dataclasses import replace
 
 import numpy as np
+import psutil
 import pytest
 import torch
 
@@ -13,14 +16,15 @@ from mhc_core.policy import Policy
 from mhc_sim.robots import Robots
 from mhc_training.agent.perception import Sensors
 from mhc_training.checkpoint import SHIPPED, load_checkpoint
-from mhc_training.config import Ppo, Recipe
+from mhc_training.config import Ppo, Recipe, Stage
 from mhc_training.director import Director, Kind
 from mhc_training.library import Library
-from mhc_training.ppo import advantages
+from mhc_training.methods import Graph
+from mhc_training.ppo import advantages, episodes
 from mhc_training.trainer import Job, Trainer
 
-SMALL = Recipe(ppo=Ppo(robots=16, steps=8, minibatches=2))
-SMALL_FLAGS = ["--ppo.robots", "16", "--ppo.steps", "8", "--ppo.minibatches", "2"]
+SMALL = Recipe(ppo=Ppo(robots=16, steps=8, batch=8))
+SMALL_FLAGS = ["--ppo.robots", "16", "--ppo.steps", "8", "--ppo.batch", "8"]
 
 
 def trainer(recipe=SMALL, start=None):
@@ -43,8 +47,19 @@ def test_advantages_stop_at_a_fall_and_bootstrap_at_the_end():
     assert result[:, 1].tolist() == pytest.approx([0.8 - 0.45, -1, 0])
 
 
+def test_episodes_cover_every_valid_step_once_and_end_at_each_fall():
+    rng = np.random.default_rng(0)
+    valid = torch.tensor(rng.random((40, 9)) < 0.8)
+    fell, covered = valid & torch.tensor(rng.random((40, 9)) < 0.15), torch.zeros(40, 9)
+    for robot, first, last in zip(*episodes(valid, fell), strict=True):
+        covered[first : last + 1, robot] += 1
+        assert not fell[first:last, robot].any()
+        assert last == 39 or fell[last, robot] or not valid[last + 1, robot]
+    assert (covered == valid).all()
+
+
 def test_it_learns():
-    learner = trainer(Recipe(ppo=Ppo(robots=96, epochs=3, minibatches=4, target_kl=0.06)))
+    learner = trainer(Recipe(ppo=Ppo(robots=96, epochs=3, batch=24, target_kl=0.06)))
     rewards = [learner.iterate()["reward"] for _ in range(60)]
     assert np.mean(rewards[-10:]) > np.mean(rewards[3:13]) + 0.04
 
@@ -89,8 +104,8 @@ def test_settings_arrive():
 
 def test_the_director_mixes_every_kind_and_respects_a_clips_mask():
     rng, known = np.random.default_rng(0), ~pose.LIMBS["left_leg"]
-    library = Library([Clip.of(np.tile(pose.REST, (9, 1)), known)], [], rng)
-    director = Director(300, library, 0.5, rng)
+    library = Library([Clip.of(np.tile(pose.REST, (9, 1)), known)], [], True, rng)
+    director = Director(300, library, Stage(1, (1, 1, 1, 1)), True, rng)
     assert set(director.kind) == set(Kind)
     legs = [director.mask[:, pose.LIMBS[name]].any(axis=1) for name in ("left_leg", "right_leg")]
     assert legs[0].any() and legs[1].any() and not (legs[0] & legs[1]).any()
@@ -101,17 +116,18 @@ def test_a_users_one_clip_is_drawn_as_often_as_the_whole_library():
     rng, crouch = np.random.default_rng(0), pose.REST.copy()
     crouch[pose.INDEX["height"]] = 0.75
     stand, crouch = (Clip.of(np.tile(frame, (9, 1))) for frame in (pose.REST, crouch))
-    director = Director(900, Library([stand] * 30, [crouch], rng), 1.0, rng)
+    library = Library([stand] * 30, [crouch], True, rng)
+    director = Director(900, library, Stage(1, (0, 0, 1, 0)), True, rng)
     heights = director.target[300:, pose.INDEX["height"]]
     assert (heights == 0.75).sum() / (heights > 0).sum() == pytest.approx(0.5, abs=0.07)
 
 
 def test_the_shipped_checkpoint_is_the_shipped_policy():
     checkpoint, policy, robots = load_checkpoint(SHIPPED), Policy(), Robots()
-    agent, sensors = checkpoint.agent().requires_grad_(False), robots.sensors()
+    agent, sensors = Graph(checkpoint.agent().requires_grad_(False)), robots.sensors()
     target, mask = pose.REST[None] * 0.95, np.ones((1, pose.SIZE))
     inputs = [*(sensors[name] for name in Sensors._fields), target, mask]
-    memory = torch.zeros(1, agent.memory_size)
+    memory = torch.zeros(1, agent.policy.memory_size)
     for _ in range(20):
         setpoint, memory = agent(*(torch.tensor(values).float() for values in inputs), memory)
         assert policy.act(sensors, target, mask) == pytest.approx(setpoint.numpy(), abs=1e-3)
@@ -143,3 +159,25 @@ def test_a_run_survives_ctrl_c_and_a_kill_and_changes_its_number_of_workers(
         and samples[-1] == load_checkpoint(tmp_path).progress.samples
     )
     assert any((tmp_path / "tensorboard").iterdir())
+
+
+def test_under_torchrun_a_killed_worker_costs_no_more_than_the_unsaved_steps(
+    spawn, tmp_path, eventually, monkeypatch
+):
+    def torchrun(*flags):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            meeting = ["--master-addr", "127.0.0.1", "--master-port", free.getsockname()[1]]
+        launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", 2, *meeting]
+        return spawn(*launcher, "-m", "--", "mhc_core", "train", "--run", tmp_path, *flags)
+
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", socket.if_indextoname(1))
+    assert torchrun("--minutes", 1e-4, *SMALL_FLAGS).wait(120) == 0
+    (saved,) = column(tmp_path, "samples")
+    assert 16 * 8 < saved <= 2 * 16 * 8, "both ranks simulate"
+    process = torchrun()
+    eventually(lambda: len(column(tmp_path, "samples")) > 3, 120)
+    psutil.Process(process.pid).children()[-1].kill()
+    assert process.wait(60) != 0
+    saved = load_checkpoint(tmp_path).progress.samples
+    assert spawn("mhc", "train", "--run", tmp_path, "--minutes", 1e-4, "--workers", 1).wait(90) == 0
+    assert column(tmp_path, "samples")[-2] == saved < column(tmp_path, "samples")[-1]

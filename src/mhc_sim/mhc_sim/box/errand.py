@@ -16,8 +16,8 @@ from mhc_sim.box.scene import BOX_HALF_SIZE, TABLE_HEIGHT, Scene, Spot
 _REACH, _RUN_UP = 0.47, 0.95  # m from a table's middle: where to work, and where to line up
 _WORKING_HEIGHT = 0.88
 _GRIP_HEIGHT = TABLE_HEIGHT + 1.55 * BOX_HALF_SIZE[2]  # above its middle, so that it hangs upright
-# From the box's middle to a hand's target. The arms squeeze by aiming inside the box.
-_OPEN, _SHUT = BOX_HALF_SIZE[1] + 0.12, BOX_HALF_SIZE[1] - 0.015
+# From the box's middle to a hand's target. A fist is 4 cm longer, so the second squeezes.
+_OPEN, _SHUT = BOX_HALF_SIZE[1] + 0.12, BOX_HALF_SIZE[1]
 _CARRYING = (0.38, 0.2)  # the hands' x and z in the base frame
 _TOP_SPEED, _TOP_TURN, _PATIENCE = 0.5, 0.7, 20
 

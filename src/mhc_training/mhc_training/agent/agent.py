@@ -32,6 +32,7 @@ _ACTION_SCALE = constant([0.25, 0.2, 0.3, 0.3, 0.3, 0.3])  # radians for one uni
 _STAND = tuple(left_part(digit.STAND).tolist())
 _ARM_LEAD_TICKS = left_part((KD + 2) / KP / DT - 0.6)[ARM]
 _ARM_INERTIA_TICKS = constant([3, 3, 1.5, 1.5])
+_MOST_ARM_BIAS = constant([0.07, 0.15, 0.06, 0.07])  # holds a load, yet yields to an obstacle
 _SERVO = leg.Servo(KP)
 
 SENSES, FEATURES, ACTIONS = 44, 118, 8  # actions: the leg's offsets, the urge to step, its pace
@@ -107,7 +108,8 @@ def _leg_prior(body: Body, wish: Wish, feet: footwork.Footwork, burden: Tensor) 
 def _arm_prior(body: Body, wish: Wish, memory: Memory) -> tuple[Tensor, Tensor, Tensor]:
     """Setpoints, and the next `arm_step` and `arm_bias`. Learned offsets only added error."""
     step = wish.arm - memory.arm
-    bias = (memory.arm_bias + 0.04 * (memory.arm - body.arm).clamp(-0.03, 0.03)).clamp(-0.15, 0.15)
+    bias = memory.arm_bias + 0.04 * (memory.arm - body.arm).clamp(-0.03, 0.03)
+    bias = bias.clamp(-_MOST_ARM_BIAS, _MOST_ARM_BIAS)
     speeding = (step - memory.arm_step).clamp(-0.03, 0.03)
     return wish.arm + _ARM_LEAD_TICKS * step + _ARM_INERTIA_TICKS * speeding + bias, step, bias
 

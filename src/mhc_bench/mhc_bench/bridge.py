@@ -1,22 +1,16 @@
-"""Measures the stack through the emulator. Run it on an idle machine.
-
-`python benchmarks/bridge.py NAME`, where NAME is one of:
-
-compare   tracking against the simulator node's, and the longest gap in the bridge's loop
-faults    how long each fault takes to put the robot in its safe mode
-soak      ten minutes of sources switching at random, with a flood of directives
-"""
+"""The stack through the emulator."""
 
 import json
-import os
-import sys
 import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any, Literal
 
 import numpy as np
 import psutil
 from websockets.sync.client import connect
 
+from mhc_bench.measure import Rows, at_both_sizes
 from mhc_controller.bridge.json_api import PROTOCOL
 from mhc_controller.ros.client import RosClient
 from mhc_controller.stack import Stack
@@ -27,14 +21,18 @@ from mhc_core.files import SHIPPED_CLIPS
 from mhc_core.robot import Mode
 from mhc_core.tracking import Trace
 
+Processes = dict[str, psutil.Popen]
+
 
 @contextmanager
-def engaged(robot):
+def _engaged(
+    robot: Literal["sim", "emulator"],
+) -> Iterator[tuple[RosClient, Processes, Callable[..., Any]]]:
     """A client, the stack's processes, and a call that reads the emulator's log or injects."""
     commands = Stack(robot, headless=True).commands()
     processes = {name: psutil.Popen(command) for name, command in commands.items()}
 
-    def emulator(kind="get-log", **fields):
+    def emulator(kind: str = "get-log", **fields: str) -> Any:
         address = f"ws://127.0.0.1:{commands['emulator'][-1]}"
         with connect(address, subprotocols=[PROTOCOL], proxy=None) as socket:
             socket.send(json.dumps([f"emulator-{kind}", fields]))
@@ -53,7 +51,16 @@ def engaged(robot):
                 process.wait()
 
 
-def follow(digit):
+def bridge_loop() -> Rows:
+    def measure(seconds: int) -> str:
+        with _engaged("emulator") as (digit, _, log):
+            digit.hold(seconds, vx=0.4).wait()
+            return f"{1e3 * log()['longest_gap']:.1f} ms"
+
+    yield at_both_sizes("longest gap in the bridge's loop, 6 s", measure, 6)
+
+
+def _follow(digit: RosClient) -> dict[str, float]:
     """A minute of walking and clips, within the limits that hardware starts with."""
     statuses = []
     for _ in range(2):
@@ -71,24 +78,21 @@ def follow(digit):
     return Trace.of(statuses).figures()
 
 
-def compare():
-    figures = {}
-    for robot in ("sim", "emulator"):
-        with engaged(robot) as (digit, _, log):
-            figures[robot] = follow(digit)
-            digit.request("disengage")
-            digit.sleep(4.5)
-            if robot == "emulator":
-                print("modes:", [change[1:] for change in log()["changes"]])
-                print(f"longest gap between commands: {1e3 * log()['longest_gap']:.1f} ms")
-    for name, simulated in figures["sim"].items():
-        emulated = figures["emulator"][name]
-        print(f"{name}: {simulated:.4f} simulated, {emulated:.4f} emulated")
+def compare() -> Rows:
+    with _engaged("sim") as (digit, _, _):
+        simulated = _follow(digit)
+    with _engaged("emulator") as (digit, _, log):
+        emulated = _follow(digit)
+        digit.request("disengage")
+        digit.sleep(4.5)
+        yield "the emulator's modes", ", ".join(mode for _, mode, _ in log()["changes"]), ""
+    for name, figure in simulated.items():
+        yield f"{name}, simulator and emulator", f"{figure:.4f}, {emulated[name]:.4f}", ""
 
 
-def faults():
+def faults() -> Rows:
     for fault in ("silence", "nan", "error", "websocket", "stop", "controller", "bridge", "loop"):
-        with engaged("emulator") as (digit, processes, emulator):
+        with _engaged("emulator") as (digit, processes, emulator):
             victims = processes | {"loop": processes["bridge"].children()[0]}
             start = time.monotonic()
             if fault in victims:
@@ -99,19 +103,20 @@ def faults():
                 start = emulator("inject", fault=fault)
             time.sleep(1)
             when, mode, cause = emulator()["changes"][1]
-            print(f"{fault}: {mode} by {cause} after {1e3 * (when - start):.0f} ms")
+            yield f"fault: {fault}", f"{mode} by {cause} after {1e3 * (when - start):.0f} ms", ""
 
 
-def megabytes(processes):
+def _megabytes(processes: Processes) -> float:
     family = [one for process in processes.values() for one in (process, *process.children())]
-    return sum(one.memory_info().rss for one in family) / 1e6
+    return float(sum(one.memory_info().rss for one in family) / 1e6)
 
 
-def soak(minutes=10):
+def soak(minutes: float = 10) -> Rows:
+    """Sources switch at random, and now and then flood the controller."""
     rng = np.random.default_rng(0)
     clips = list(gather_clips(clip_files(SHIPPED_CLIPS / "setA")).values())
     masks = [True, pose.ARMS, pose.ARMS, pose.LIMBS["left_arm"], pose.ROOT_MASK]
-    with engaged("emulator") as (digit, processes, log):
+    with _engaged("emulator") as (digit, processes, log):
         start, sent, memory = time.monotonic(), 0, []
         while time.monotonic() - start < 60 * minutes and digit.status.state.mode == Mode.ENGAGED:
             clip = digit.play(clips[rng.integers(len(clips))], masks[rng.integers(len(masks))])
@@ -126,16 +131,13 @@ def soak(minutes=10):
                     digit.send(Directive.holding({"left_elbow": rng.uniform(-1, 1)}, str(source)))
                 sent += flood
             clip.cancel()
-            memory.append(megabytes(processes))
-        print(
-            f"{time.monotonic() - start:.0f} s, {sent} flood messages: {digit.status.state.reason}"
+            memory.append(_megabytes(processes))
+        ending = f"{time.monotonic() - start:.0f} s, {digit.status.state.mode.name.lower()}"
+        yield f"soak, with {sent} flood messages", ending, ""
+        yield (
+            "MB after a tenth, and at the end",
+            f"{memory[len(memory) // 10]:.0f}, {memory[-1]:.0f}",
+            "",
         )
-        print(
-            f"MB after a tenth, and at the end: {memory[len(memory) // 10]:.0f}, {memory[-1]:.0f}"
-        )
-        print(log())
-
-
-if __name__ == "__main__":
-    os.environ.update(Stack().environment())
-    {"compare": compare, "faults": faults, "soak": soak}[sys.argv[1]]()
+        yield "mode changes", ", ".join(f"{mode} by {why}" for _, mode, why in log()["changes"]), ""
+        yield "longest gap in the bridge's loop", f"{1e3 * log()['longest_gap']:.1f} ms", ""

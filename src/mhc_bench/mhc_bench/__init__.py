@@ -1,0 +1,1 @@
+"""`mhc bench`. Each benchmark yields rows: what was measured, at its usual size and tenfold."""

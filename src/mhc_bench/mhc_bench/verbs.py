@@ -1,0 +1,49 @@
+"""`mhc bench`."""
+
+import os
+import socket
+from importlib import import_module
+from pathlib import Path
+
+from mhc_controller.stack import Stack
+from mhc_core.errors import MhcError
+
+# Each benchmark's module. Those that need ROS are imported only when they are run.
+_TABLE = dict.fromkeys(("start_up", "control_step", "vr"), "control")
+_TABLE |= dict.fromkeys(("latency", "one_core", "replay"), "ros") | {"bridge_loop": "bridge"}
+_TABLE |= dict.fromkeys(("simulation", "evaluation", "training", "retargeting"), "offline")
+_TRIALS = {"hands": "control"} | dict.fromkeys(("compare", "faults", "soak"), "bridge")
+
+
+def _is_unused(domain: int) -> bool:
+    """Whether the ports that DDS gives to the first few nodes of a ROS domain are all free."""
+    try:
+        for node in range(8):
+            with socket.socket(type=socket.SOCK_DGRAM) as probe:
+                probe.bind(("127.0.0.1", 7410 + 250 * domain + 2 * node))
+    except OSError:
+        return False
+    return True
+
+
+def bench(names: tuple[str, ...] = (), /, motions: tuple[Path, ...] = ()) -> None:
+    """Measure speed and latency, at a usual size and at ten times that. Run it when idle.
+
+    Args:
+        names: Any of start_up, control_step, vr, latency, one_core, replay, bridge_loop,
+            simulation, evaluation, training and retargeting, which are the default; or of the
+            trials hands, compare, faults and soak.
+        motions: Human motion files to time retargeting on, one of each format that matters.
+    """
+    modules = _TABLE | _TRIALS
+    if unknown := [name for name in names if name not in modules]:
+        raise MhcError(f"unknown benchmark {unknown[0]!r}; valid: {', '.join(modules)}")
+    if missing := [path for path in motions if not path.is_file()]:
+        raise MhcError(f"{missing[0]}: no such file")
+    domain = next(filter(_is_unused, range(100, 0, -1)))  # never command a stack that is running
+    os.environ.update(Stack().environment(), ROS_DOMAIN_ID=str(domain))
+    print("| | usual | ten times that |\n|---|---|---|")
+    for name in names or _TABLE:
+        benchmark = getattr(import_module(f"mhc_bench.{modules[name]}"), name)
+        for row in benchmark(motions) if name == "retargeting" else benchmark():
+            print(f"| {' | '.join(row)} |", flush=True)

@@ -1,0 +1,189 @@
+import csv
+from dataclasses import replace
+from math import cos, exp, sin
+
+import numpy as np
+import pytest
+import torch
+
+from mhc_core import digit, pose
+from mhc_core.cli import main
+from mhc_core.clip import find_clip, load_clip
+from mhc_core.policy import Policy
+from mhc_sim.local import LocalClient
+from mhc_training import experiments, runs
+from mhc_training.agent.perception import Sensors
+from mhc_training.checkpoint import load_checkpoint
+from mhc_training.director import Director
+from mhc_training.library import Library
+from mhc_training.methods import Graph, new_agent
+from mhc_training.paper import rewards
+from mhc_training.recipes import RECIPES
+from mhc_training.world import Truth, World
+
+PAPER = RECIPES["paper"]
+ARMS = pose.ARMS[pose.ANGLES]
+
+
+def small(recipe):
+    return replace(recipe, ppo=replace(recipe.ppo, robots=6, steps=48, batch=4, epochs=2))
+
+
+@pytest.fixture(autouse=True)
+def own_signal_handlers(monkeypatch):
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+
+
+@pytest.fixture
+def truth():
+    """One robot, with every quantity a round number."""
+    values = {
+        "angles": np.where(ARMS, 0.1, 0.3),
+        "velocity": [0.3, 0.4, 9],
+        "acceleration": [1, -2, 7],
+        "posture": [0, 0.3, 0.9],
+        "ankles": rewards.STANDING_ANKLES + np.array([[0.03, 0, 0], [0, 0.04, 0]]),
+        "sole_attitude": [[0.1, -0.1, 0], [0, 0, 0.3]],
+        "torque": -digit.MAX_TORQUE / 2,
+    }
+    return Truth(*(np.array([values.get(name, np.nan)]) for name in Truth._fields))
+
+
+def step(vx, since_one_foot=0.3):
+    target, mask = np.zeros((1, 46)), pose.ROOT_MASK | pose.mask_of(["left_elbow", "right_elbow"])
+    target[0, pose.indices(["left_elbow", "right_elbow"])] = 0.4, 0.5
+    target[0, pose.ROOT] = vx, 0, 0, 0, 0.1, 0.95
+    rest = [0.1], np.full((1, 20), -0.25), [[0.5, 0]], [since_one_foot]
+    return rewards.Step(target, mask[None], *map(np.array, rest))
+
+
+def test_each_published_reward_term_has_the_value_worked_out_by_hand(truth):
+    either = {
+        "tracking": exp(-1.5 * 0.5),
+        "yaw": exp(-300 * (1 - cos(0.05) ** 2)),
+        "tilt": exp(-30 * sin(0.1) ** 2),
+        "height": exp(-1),
+        "feet_orientation": exp(-0.5),
+        "arms": exp(-3 * 0.08**0.5),
+        "acceleration": exp(-0.1),
+        "action_change": exp(-0.1),
+        "torque": exp(-0.01),
+    }
+    standing = {"velocity": exp(-2.5), "feet_position": exp(-0.15), "air_time": 1, "contact": 1}
+    walking = {"velocity": exp(-1.25), "feet_position": 1, "air_time": 0.1, "contact": 0}
+    for vx, expected in ((0, standing), (0.6, walking)):
+        values = {name: value.item() for name, value in rewards.terms(truth, step(vx)).items()}
+        assert values == pytest.approx(either | expected)
+    assert rewards.terms(truth, step(0.6, since_one_foot=0.2))["contact"] == 1
+
+
+def test_style_counts_only_where_the_legs_are_free():
+    ones = dict.fromkeys(rewards.TASK | rewards.STYLE | rewards.REGULAR, np.ones(2))
+    masks = np.array([pose.ARMS, pose.mask_of(["left_knee"])])
+    assert rewards.total(ones, masks) == pytest.approx([0.84 + 1.23, 0.84])
+
+
+def test_stages_scale_with_the_budget():
+    def episodes(name, samples):
+        recipe = replace(RECIPES[name], samples=samples)
+        stages = (recipe.stage_at(share * samples) for share in (0.1, 0.3, 0.9))
+        return [(stage.episode, stage.odds[2] > 0) for stage in stages]
+
+    locomotion, stability, whole_body = (300, False), (800, False), (800, True)
+    for samples in (1e3, 1e9):
+        assert episodes("paper", samples) == [locomotion, stability, whole_body]
+        assert episodes("loco-mask", samples) == [locomotion, whole_body, whole_body]
+        assert episodes("no-curriculum", samples) == [whole_body] * 3
+        assert episodes("locomotion-offsets", samples) == [locomotion, locomotion, stability]
+    assert [RECIPES["default"].stage_at(n).odds[2] > 0 for n in (3e6, 5e6)] == [False, True]
+
+
+def test_the_paper_sees_its_four_masks_and_its_clips_as_they_are():
+    rng, clip = np.random.default_rng(0), load_clip(find_clip("14_05_drink"))
+    director = Director(
+        200, Library([clip], [], False, rng), PAPER.curriculum.stages[2], False, rng
+    )
+    published = (pose.ROOT_MASK, pose.ROOT_MASK | pose.ARMS, np.ones(46, bool))
+    assert set(map(tuple, director.mask.astype(bool))) == set(map(tuple, published))
+    whole = director.target[director.mask.all(axis=1)]
+    assert np.abs(whole[:, None] - clip.pose)[..., :20].max(axis=2).min(axis=1).max() < 0.05
+
+
+def test_a_stage_pushes_with_the_forces_that_it_states():
+    world = World(replace(PAPER, ppo=replace(PAPER.ppo, robots=400)), np.random.default_rng(0))
+    for _ in range(30):
+        world.push(PAPER.curriculum.stages[0], np.zeros(400))
+    forces = np.linalg.norm(world.truth().push, axis=1) / pose.DT
+    assert 80 <= forces[forces > 0].min() < 150 and 700 < forces.max() <= 800
+    assert (forces > 0).mean() == pytest.approx(1 - 0.99**30, abs=0.07)
+
+
+def setpoint(name, target, mask, orientation=(0.9, 0.1, 0.2, 0.37)):
+    torch.manual_seed(0)
+    agent = new_agent(RECIPES[name].network).requires_grad_(False)
+    agent.actor.decoder.weight *= 100
+    inputs = digit.STAND, np.zeros(20), orientation, np.zeros(3), target * mask, mask
+    rows = (torch.tensor(np.array([values]), dtype=torch.float32) for values in inputs)
+    return Graph(agent)(*rows, torch.zeros(1, agent.memory_size))[0][0].numpy()
+
+
+def test_the_baselines_send_arms_straight_to_the_motors_and_only_one_sees_them():
+    first, second, whole = pose.REST, pose.REST + 0.2 * pose.ARMS, np.ones(46, bool)
+    for name, sees in (("locomotion-offsets", False), ("locomotion-train", True)):
+        before, after = setpoint(name, first, whole), setpoint(name, second, whole)
+        assert after[ARMS] == pytest.approx(second[pose.ANGLES][ARMS])
+        assert (after[~ARMS] != before[~ARMS]).any() == sees
+        assert (setpoint(name, first + 0.2 * pose.LEGS, whole) == before).all()
+
+
+def test_the_papers_policy_starts_from_any_yaw_and_either_sign():
+    turned = setpoint("paper", pose.REST, pose.ARMS, (0.37, 0.2, -0.1, -0.9))
+    assert turned == pytest.approx(setpoint("paper", pose.REST, pose.ARMS), abs=1e-6)
+
+
+@pytest.mark.parametrize("name", RECIPES)
+def test_every_recipe_trains_through_its_stages_and_exports_what_the_stack_runs(name, tmp_path):
+    assert runs.train(tmp_path, replace(small(RECIPES[name]), samples=1200), workers=1)
+    rows = list(csv.DictReader((tmp_path / "progress.csv").read_text().splitlines()))
+    assert 1200 <= int(rows[-1]["samples"]) < 1500 and all(float(row["kl"]) > 0 for row in rows)
+    client, graph = LocalClient(tmp_path / "policy.onnx"), Graph(load_checkpoint(tmp_path).agent())
+    policy, memory = Policy(tmp_path / "policy.onnx"), torch.zeros(1, graph.policy.memory_size)
+    assert policy.provenance["recipe"]["name"] == name
+    client.hold(vx=0.3, turn_rate=0.5, left_elbow=0.1)
+    for status in (client.next_status() for _ in range(25)):
+        inputs = [*map(status.state.sensors.get, Sensors._fields), status.target, status.mask]
+        expected, memory = graph(*(torch.tensor(x[None]).float() for x in inputs), memory)
+        actual = policy.act(status.state.sensors, status.target, status.mask)
+        assert actual == pytest.approx(expected.detach().numpy(), abs=1e-3)
+
+
+def test_flags_change_a_named_recipe_even_to_the_default_recipes_value(tmp_path, capsys):
+    flags = "--recipe paper --samples 50 --ppo.robots 4 --ppo.steps 24 --ppo.epochs 1 --workers 1"
+    assert main(["train", "--run", str(tmp_path), *flags.split()]) == 0
+    ppo = replace(PAPER.ppo, robots=4, steps=24, epochs=1)
+    assert load_checkpoint(tmp_path).recipe == replace(PAPER, samples=50, ppo=ppo)
+    for wrong, cause in (
+        (["--start-from", str(tmp_path)], "use --recipe paper"),
+        (["--start-from", "shipped", "--samples", "1e6"], "raise --samples"),
+        (["--ppo.robots", "0"], "--ppo.robots must be above 0"),
+    ):
+        assert main(["train", "--run", str(tmp_path / "new"), *wrong]) == 1
+        assert cause in capsys.readouterr().err and not (tmp_path / "new").exists()
+
+
+def test_experiments_write_tables_and_curves_and_do_nothing_twice(tmp_path, monkeypatch):
+    two = [find_clip("wave"), find_clip("deep-squat")]
+    monkeypatch.setattr(experiments, "RECIPES", {name: small(r) for name, r in RECIPES.items()})
+    monkeypatch.setattr(experiments, "gather_clips", lambda _: {p: load_clip(p) for p in two})
+    flags = "--samples 500 --minor-samples 200 --recipes paper loco-mask --sets A AB --seconds 2"
+    command = ["experiments", "--out", str(tmp_path), "--workers", "1", *flags.split()]
+    assert main(command) == 0
+    tables, log = (tmp_path / "tables.md").read_text(), tmp_path / "paper-AB" / "progress.csv"
+    assert "| loco-mask | A | 0.0002M | A |" in tables and "| paper | AB | 0.0005M | C |" in tables
+    last_row = map(float, tables.splitlines()[-1].split("|")[5:9])
+    assert all(0 < figure <= top for figure, top in zip(last_row, (100, 1, 2, 2), strict=True))
+    assert (tmp_path / "curves.png").stat().st_size > 10_000
+    before = log.read_text()
+    monkeypatch.delattr(experiments, "evaluate")
+    assert main(command) == 0
+    assert (log.read_text(), (tmp_path / "tables.md").read_text()) == (before, tables)
