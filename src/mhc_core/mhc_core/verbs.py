@@ -1,4 +1,4 @@
-"""`mhc info`."""
+"""`mhc info` and `mhc urdf`."""
 
 from json import dumps
 
@@ -14,3 +14,10 @@ def info(json: bool = False) -> None:
     facts = {"policy": SHIPPED_POLICY, "clips": SHIPPED_CLIPS}
     lines = (f"{key}: {value}" for key, value in facts.items())
     print(dumps(facts, default=str) if json else "\n".join(lines))
+
+
+def urdf() -> None:
+    """Print Digit as a URDF, for robot_state_publisher and RViz."""
+    from mhc_core.urdf import describe
+
+    print(describe())

@@ -1,8 +1,11 @@
+import mujoco
 import numpy as np
 import pytest
 
 from mhc_core import digit, kinematics, pose
 from mhc_core.arm_ik import Arm
+from mhc_core.cli import main
+from mhc_core.shapes import SHAPES
 
 REACHABLE = np.tile([0.5, 0.5, 0.6, 0.6, 0.15, 0.15, 0.8, 1.2, 1.0, 0.9], 2)
 
@@ -59,3 +62,21 @@ def test_the_hand_stays_out_of_the_torso():
     arm = Arm("left")
     arm.reach(np.array([0.03, 0.0, 0.2]))
     assert abs(arm.hand[0]) > 0.12 or abs(arm.hand[1]) > 0.12
+
+
+def test_the_urdf_puts_every_link_and_shape_where_the_description_does(capsys):
+    assert main(["urdf"]) == 0
+    keep = '<mujoco><compiler discardvisual="false" fusestatic="false"/></mujoco></robot>'
+    model = mujoco.MjModel.from_xml_string(capsys.readouterr().out.replace("</robot>", keep))
+    data, rng = mujoco.MjData(model), np.random.default_rng(0)
+    angles = {name: rng.uniform(-1, 1) for name in digit.MOTORS + digit.JOINTS}
+    for name, angle in angles.items():
+        data.joint(name).qpos = angle
+    mujoco.mj_kinematics(model, data)
+    frames = kinematics.link_frames(angles)
+    for name, frame in frames.items():
+        assert data.body(name).xpos == pytest.approx(frame.position, abs=1e-6)
+        assert data.body(name).xmat == pytest.approx(frame.rotation.ravel(), abs=1e-6)
+    forearm, tube = SHAPES["left_forearm"], model.body("left_elbow").geomadr[0]
+    end = data.geom_xpos[tube] + data.geom_xmat[tube, 2::3] * model.geom_size[tube, 1]
+    assert end == pytest.approx(frames["left_elbow"].point(forearm.end), abs=1e-6)

@@ -69,6 +69,11 @@ def test_it_takes_a_push_and_a_reset_undoes_a_fall(digit):
     assert digit.status.state.mode == Mode.ENGAGED
 
 
+def test_it_stays_up_under_a_directive_that_it_cannot_follow(digit):
+    digit.hold(4, vx=1.6, vy=-1, turn_rate=6, pitch=1.1, height=0.65).wait()
+    assert digit.status.state.mode == Mode.ENGAGED and digit.status.state.position[2] < 0.85
+
+
 def test_it_is_handed_back_standing_and_only_an_operator_engages_it_again(digit):
     digit.hold(vx=0.5)
     digit.sleep(1.5)

@@ -6,8 +6,14 @@ import numpy as np
 
 from mhc_core import digit, pose
 from mhc_core.blender import Blender
+from mhc_training.agent.perception import TARGET_HIGH, TARGET_LOW
 from mhc_training.config import Stage
 from mhc_training.library import Library
+
+# How far off a careless retargeter's clip may be, as standard deviations.
+_FLAWS = np.concatenate(
+    [0.04 * pose.LEGS[pose.ANGLES], np.zeros(20), [0.06, 0.06, 0.1, 0.03, 0.07, 0.015]]
+)
 
 
 class Kind(IntEnum):
@@ -30,6 +36,13 @@ def _root_command(rng: np.random.Generator, standing: float) -> np.ndarray:
         boldness = 1 / (1 + 1.2 * np.hypot(root[0], root[1]))
         root[3:] += boldness * posture * (rng.random(3) < (0.3, 0.6, 0.8))
     return root
+
+
+def _reckless_command(rng: np.random.Generator) -> np.ndarray:
+    """Anything that the controller lets through, whether or not Digit can do it."""
+    return np.where(rng.random(pose.SIZE) < 0.6, rng.uniform(TARGET_LOW, TARGET_HIGH), pose.REST)[
+        pose.ROOT
+    ]
 
 
 def _partial_mask(rng: np.random.Generator) -> np.ndarray:
@@ -56,6 +69,7 @@ class Director:
         self._clip = np.zeros((2, count), int)
         self._frame, self._rate = np.zeros((2, count)), np.ones((2, count), np.float32)
         self._root = np.zeros((count, 6), np.float32)
+        self._flaw = np.zeros((count, pose.SIZE), np.float32)
         self._mask = np.zeros((count, pose.SIZE), bool)
         self._steps_left = np.zeros(count, int)
         self._difficulty = np.ones(len(library.odds))
@@ -82,6 +96,7 @@ class Director:
     def _cue(self, robot: int, rows: slice, clip: int) -> None:
         rng = self._rng
         rate = rng.uniform(0.75, 1.15) if self._varies(0.6) else 1
+        rate *= 1.35 if self._varies(0.08) else 1
         self._clip[rows, robot] = clip
         self._frame[rows, robot] = rng.random() * self._library.frames[clip]
         self._rate[rows, robot] = -rate if self._varies(0.2) else rate
@@ -103,6 +118,7 @@ class Director:
         kind = odds.searchsorted(rng.random() * odds[-1])
         if kind >= Kind.WHOLE_BODY:
             self._cue(robot, slice(0, 2), self._pick(clips))
+            self._flaw[robot] = rng.normal(0, _FLAWS) if self._varies(0.2) else 0
             if self._varies(0.15):
                 self._cue(robot, slice(1, 2), self._arm_clip())
             mask = _partial_mask(rng) if kind == Kind.PARTIAL else np.ones(pose.SIZE, bool)
@@ -111,7 +127,9 @@ class Director:
             mask = pose.ARMS & (kind == Kind.ARMS)
             if self._varies(0.15):
                 mask &= ~pose.LIMBS[("left_arm", "right_arm")[rng.integers(2)]]
-            self._root[robot] = root = _root_command(rng, self.stage.standing)
+            reckless = self._varies(0.06)
+            root = _reckless_command(rng) if reckless else _root_command(rng, self.stage.standing)
+            self._root[robot] = root
             mask[pose.ROOT] = (root != pose.REST[pose.ROOT]) | (not self._varies(0.3))
         if self._varies(0.15):
             mask[pose.SPEEDS] = False
@@ -137,7 +155,10 @@ class Director:
         (target, known), (arms, arms_known) = map(
             self._library.at, self._clip, self._frame, self._rate
         )
-        target, known = np.where(pose.ARMS, arms, target), np.where(pose.ARMS, arms_known, known)
+        target, known = (
+            np.where(pose.ARMS, arms, target + self._flaw),
+            np.where(pose.ARMS, arms_known, known),
+        )
         commanded = self.kind < Kind.WHOLE_BODY
         target[commanded, pose.ROOT], known[commanded, pose.ROOT] = self._root[commanded], True
         return target, self._mask & known

@@ -6,7 +6,7 @@ from mhc_core import digit, kinematics, pose
 from mhc_core.clip import find_clip, load_clip
 from mhc_core.policy import Policy
 from mhc_sim.robots import Robots
-from mhc_training.agent import leg
+from mhc_training.agent import leg, restraint
 from mhc_training.agent.agent import KD, KP, Agent
 from mhc_training.agent.perception import Sensors
 from mhc_training.checkpoint import Checkpoint, Progress
@@ -68,6 +68,19 @@ def test_the_servo_moves_the_ankle_as_asked():
     moved = posture + torch.nn.functional.pad(change[..., :4], (0, 2))
     travel = leg.ankle(leg.waves(moved)) - leg.ankle(leg.waves(posture))
     assert travel[0, 0].numpy() == pytest.approx([0.02, -0.01, 0.015], abs=3e-3)
+
+
+def test_travel_is_cut_to_what_the_posture_allows_and_keeps_its_direction():
+    rng = np.random.default_rng(0)
+    travel = tensor(rng.uniform((-1, -1, -6), (1.6, 1, 6), (200, 3)))
+    upright, crouched = (
+        restraint.walkable(travel, tensor(posture)) / travel
+        for posture in ((0, 0, 0.98), (0, 0.6, 0.7))
+    )
+    assert upright.numpy() == pytest.approx(upright[:, :1].expand(-1, 3).numpy(), rel=1e-5)
+    assert (crouched > 0).all() and (crouched <= upright).all() and (crouched < upright).any()
+    brisk = tensor([1.5, 0, 0])
+    assert (restraint.walkable(brisk, tensor([0, 0, 0.98])) == brisk).all()
 
 
 def test_a_mirrored_world_gets_mirrored_setpoints(agent):

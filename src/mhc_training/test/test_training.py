@@ -119,7 +119,7 @@ def test_a_users_one_clip_is_drawn_as_often_as_the_whole_library():
     library = Library([stand] * 30, [crouch], True, rng)
     director = Director(900, library, Stage(1, (0, 0, 1, 0)), True, rng)
     heights = director.target[300:, pose.INDEX["height"]]
-    assert (heights == 0.75).sum() / (heights > 0).sum() == pytest.approx(0.5, abs=0.07)
+    assert (heights[heights > 0] < 0.85).mean() == pytest.approx(0.5, abs=0.07)
 
 
 def test_the_shipped_checkpoint_is_the_shipped_policy():

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from mhc_core import digit
 from mhc_core.pose import DT
-from mhc_training.agent import footwork, leg, sides
+from mhc_training.agent import footwork, leg, restraint, sides
 from mhc_training.agent.memory import Memory
 from mhc_training.agent.network import Actor
 from mhc_training.agent.perception import Body, Sensors, Wish, begin, interpret, sense
@@ -35,7 +35,7 @@ _ARM_INERTIA_TICKS = constant([3, 3, 1.5, 1.5])
 _MOST_ARM_BIAS = constant([0.07, 0.15, 0.06, 0.07])  # holds a load, yet yields to an obstacle
 _SERVO = leg.Servo(KP)
 
-SENSES, FEATURES, ACTIONS = 44, 118, 8  # actions: the leg's offsets, the urge to step, its pace
+SENSES, FEATURES, ACTIONS = 44, 119, 8  # actions: the leg's offsets, the urge to step, its pace
 ESTIMATES = 7  # base velocity, height, this sole's clearance, and the burden
 BURDEN_UNIT = 0.1  # m
 
@@ -88,6 +88,7 @@ def _features(body: Body, wish: Wish, memory: Memory) -> Tensor:
         (memory.arm_bias[..., :2], 0, 21),
         (wish.travel - wish.goal[..., :3], 0, (2, 3, 1)),
         (memory.burden, 0, 15),
+        (memory.caution, 0, 2),
     ]
     values = [part for part, _, _ in parts]
     layout = tuple((int(part.shape[-1]), usual, scale) for part, usual, scale in parts)
@@ -139,6 +140,7 @@ class Agent(nn.Module):
         burden = memory.burden + 0.1 * (burden * BURDEN_UNIT - memory.burden)
         chase = memory.drift.clamp(-0.1, 0.1) * (0.5 + wish.free)  # to make up lost ground
         surplus = (velocity - wish.goal[..., :2] - chase).clamp(-1.8, 1.8)
+        memory = memory._replace(caution=restraint.caution(memory.caution, surplus))
         feet = footwork.plan(body, wish, memory, surplus, urge, pace)
         arm, arm_step, arm_bias = _arm_prior(body, wish, memory)
         setpoint = join(_leg_prior(body, wish, feet, burden) + offset * _ACTION_SCALE, arm)
@@ -151,6 +153,7 @@ class Agent(nn.Module):
             heading_error=wish.heading_error + wish.travel[..., 2:] * DT,
             goal=wish.goal,
             drift=drift.clamp(-0.25, 0.25),
+            caution=memory.caution,
             burden=burden,
             anchor=wish.anchor,
             anchor_step=wish.anchor_step,

@@ -50,9 +50,8 @@ class Footwork(NamedTuple):
     toewards: Tensor  # how far ahead of the ankle the sole should press
 
 
-def _tempered(wish: Wish, stumble: Tensor) -> Wish:
-    """Staying up comes first: the faster the robot stumbles, the less its feet heed a directive."""
-    heed = (2.25 - 2.5 * stumble).clamp(0, 1)  # fades between 0.5 and 0.9 m/s
+def _tempered(wish: Wish, heed: Tensor) -> Wish:
+    """The less they `heed` the directive, the more the feet go for a plain stance."""
     home = wish.balance @ torch.eye(2, 3) + _HOME
     return wish._replace(
         anchor=home + heed * (wish.anchor - home),
@@ -91,7 +90,7 @@ def plan(
     body: Body, wish: Wish, memory: Memory, surplus: Tensor, urge: Tensor, pace: Tensor
 ) -> Footwork:
     """`surplus` is the base's velocity less the goal's; `pace` is 0 for a usual step."""
-    wish = _tempered(wish, length(surplus))
+    wish = _tempered(wish, 1 - memory.caution)
     misplaced = wish.anchor - memory.foot
     ahead = (misplaced * (0.5 - memory.unload)).masked_fill(wish.walking, 0)
     ahead = ahead + other(ahead) * ACROSS  # the body, of its place over the feet

@@ -13,6 +13,7 @@ class Memory(NamedTuple):
     heading_error: Tensor  # as it will be if the robot does not turn
     goal: Tensor  # the six root fields being followed
     drift: Tensor  # the distance recently lost against the directive, by the estimate
+    caution: Tensor  # 1 in a stumble, then fading
     burden: Tensor  # how far arms and loads move the centre of mass, filtered: x, y
     anchor: Tensor  # where the directive wants the foot: x, y, hip yaw
     anchor_step: Tensor

@@ -9,7 +9,7 @@ from transforms3d.quaternions import quat2mat
 
 from mhc_core import digit, pose
 from mhc_core.pose import DT
-from mhc_training.agent import leg, sides
+from mhc_training.agent import leg, restraint, sides
 from mhc_training.agent.memory import Memory
 from mhc_training.agent.sides import ARM, approach, constant, join, length, other, seen
 
@@ -22,7 +22,6 @@ STANCE = 0.13  # m from the balance point to a foot, when the directive leaves t
 _LOW, _HIGH, _REST = map(sides.left_part, (TARGET_LOW, TARGET_HIGH, pose.REST))
 _STANCE = constant([0, STANCE])
 _GOAL_STEP = constant([4, 4, 40, 2, 2.5, 0.9]) * DT  # so that a switch of directive is no shock
-_FREE_TURN = constant([9, 9, 2])  # a torso can twist faster than stepping feet can turn
 _ANCHOR_ACCELERATION = 45 * DT**2
 _ARM_STEP = float(digit.MAX_SPEED.min()) * DT
 _GYRO_TRUST = 0.7
@@ -151,8 +150,10 @@ def interpret(target: Tensor, mask: Tensor, body: Body, memory: Memory) -> Wish:
     # Where both legs are given and the travel is not, the planted foot says how the base moves.
     pushed = step * (0.5 - memory.unload) * (constant([-1, -1, 1]) / DT)
     travel = (pushed + other(pushed) * ACROSS).where(both & ~travel_given, travel)
-    paced = travel.clamp(-_FREE_TURN, _FREE_TURN).where(free, travel)
-    goal = approach(memory.goal, join(paced, tilt, height), _GOAL_STEP)
+    posture = join(tilt, height)
+    travel = restraint.walkable(travel, posture).where(free, travel)
+    goal = restraint.cautious_goal(travel, posture, memory.caution, free)
+    goal = approach(memory.goal, goal, _GOAL_STEP)
 
     sin_turned = (memory.facing * body.facing.flip(-1)) @ constant([[1], [-1]])
     return Wish(
