@@ -1,6 +1,5 @@
 """The parts in which our method and the published one differ, chosen by `Network.kind`."""
 
-from itertools import pairwise
 from typing import Any, Protocol
 
 import numpy as np
@@ -62,6 +61,4 @@ def new_scorer(network: Network, count: int) -> Scorer:
 def new_critic(network: Network) -> nn.Module:
     if network.kind == "prior":
         return MirrorMlp(agent.FEATURES + rewards.PRIVILEGED, *network.critic, 1, output_gain=0.3)
-    sizes = (paper_agent.FEATURES + paper_rewards.PRIVILEGED, *network.critic)
-    hidden = (layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), nn.ReLU()))
-    return nn.Sequential(*hidden, nn.Linear(sizes[-1], 1))
+    return paper_agent.Critic(paper_agent.FEATURES + paper_rewards.PRIVILEGED, *network.critic)

@@ -69,6 +69,13 @@ class Learner(nn.Module):
         self.to(device)
         groups = [{"params": network.parameters()} for network in (self.actor, self.critic)]
         self.optimizer = torch.optim.Adam(groups, settings.learning_rate, (0.9, 0.99), fused=True)
+        # All gradients are views of one tensor, which workers exchange in one message.
+        sizes = [parameter.numel() for parameter in self.parameters()]
+        self._gradients = torch.zeros(sum(sizes), device=device)
+        for parameter, part in zip(self.parameters(), self._gradients.split(sizes), strict=True):
+            parameter.grad = part.view_as(parameter)
+        actor_size = sum(parameter.numel() for parameter in actor.parameters())
+        self._network_sizes = [actor_size, sum(sizes) - actor_size]
 
     def _value(self, inputs: Tensor) -> Tensor:
         return self.critic(inputs.flatten(0, 1)).mean(dim=(1, 2)).view(inputs.shape[:2])
@@ -151,22 +158,16 @@ class Learner(nn.Module):
         jitter = (mean[..., LEG].diff(2, dim=0).square().mean(dim=(2, 3)) * weight[2:]).sum()
         excess = ((mean.abs() - 3).relu().square().sum(dim=(2, 3)) * weight).sum()
         loss = value_loss + estimate_loss + settings.smoothness * jitter + 0.1 * excess
-        self.optimizer.zero_grad()
+        self._gradients.zero_()
         (loss - gain).backward()
         self._apply_gradients()
         kl = ((ratio - 1 - log_ratio) * weight).sum()
         return torch.stack([kl, value_loss, estimate_loss, jitter]).detach()
 
     def _apply_gradients(self) -> None:
-        gradients = [p.grad for p in self.parameters() if p.grad is not None]
-        flat = averaged(torch.cat([gradient.flatten() for gradient in gradients]))
-        if not flat.isfinite().all():
+        if not averaged(self._gradients).sum().isfinite():
             return
-        for gradient, mean in zip(
-            gradients, flat.split([g.numel() for g in gradients]), strict=True
-        ):
-            gradient.copy_(mean.view_as(gradient))
-        for network in (self.actor, self.critic):
-            nn.utils.clip_grad_norm_(network.parameters(), self._settings.max_gradient)
+        for part in self._gradients.split(self._network_sizes):
+            part *= (self._settings.max_gradient / part.norm()).clamp(max=1)
         self.optimizer.step()
         self.actor.log_std.data.clamp_(_LEAST_LOG_STD, -0.7)

@@ -7,7 +7,12 @@ from torch import Tensor, nn
 
 from mhc_training.agent.sides import join
 
-_HAS_BF16 = torch.cpu.get_capabilities().get("avx512_bf16", False)  # it halves learning's cost
+_HAS_BF16 = torch.cpu.get_capabilities().get("avx512_bf16", False)
+
+
+def quick_learning() -> torch.autocast:
+    """bfloat16 for hidden layers while they learn, on CPUs that are twice as fast at it."""
+    return torch.autocast("cpu", enabled=_HAS_BF16 and torch.is_grad_enabled())
 
 
 class MirrorLinear(nn.Module):
@@ -44,7 +49,7 @@ class MirrorMlp(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         """(samples, 2, inputs) to (samples, 2, outputs)."""
         halves = features.flatten(1).split(int(features.shape[-1]), -1)
-        with torch.autocast("cpu", enabled=_HAS_BF16 and torch.is_grad_enabled()):
+        with quick_learning():
             for layer in self.hidden:
                 halves = tuple(nn.functional.hardswish(half) for half in layer(*halves))
         outputs = join(*(torch.addmm(self.bias, half.float(), self.output) for half in halves))

@@ -1,5 +1,6 @@
 """The published policy: setpoint = the directive's angle + an LSTM's offset."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from mhc_core import digit, pose
+from mhc_training.agent.network import quick_learning
 from mhc_training.agent.perception import TARGET_HIGH, TARGET_LOW, Sensors
 from mhc_training.agent.sides import constant, join, length
 from mhc_training.config import Network
@@ -17,7 +19,14 @@ FEATURES = _STATE + 2 * pose.SIZE
 
 _LOW, _HIGH, _REST, _STAND = map(constant, (TARGET_LOW, TARGET_HIGH, pose.REST, digit.STAND))
 _ROOT, _ARMS = constant(pose.ROOT_MASK), constant(pose.ARMS)
-_UNITS = np.repeat([1, 0.2, 1, 1, 0.2, 1, 1], [20, 20, 4, 20, 20, 6, pose.SIZE])
+# Each input less its usual value, times its scale, is about 1.
+_USUAL = constant(
+    np.hstack([digit.STAND, np.zeros(20), 1, np.zeros(43), pose.REST[pose.ROOT], pose.ROOT_MASK])
+)
+_STATE_SCALE = np.repeat([5, 0.7, 5, 14, 7], [20, 20, 1, 2, 1])
+_SCALE = constant(
+    np.hstack([_STATE_SCALE, np.repeat([2, 0.4], 20), 2, 4, 2, 6, 4, 10, np.ones(pose.SIZE)])
+)
 
 
 class Memory(NamedTuple):
@@ -54,10 +63,23 @@ class Actor(nn.Module):
         state, directive = features.reshape(steps, -1, FEATURES).split([_STATE, 2 * pose.SIZE], -1)
         size = self.lstm.hidden_size
         before = [x.reshape(-1, _LAYERS, size).transpose(0, 1).contiguous() for x in (hidden, cell)]
-        outputs, after = self.lstm(join(state, self.encoder(directive)), before)
-        mean = self.decoder(outputs).reshape(-1, 1, _MOTORS)
+        with quick_learning():
+            outputs, after = self.lstm(join(state, self.encoder(directive)), before)
+        mean = self.decoder(outputs.float()).reshape(-1, 1, _MOTORS)
         hidden, cell = (x.transpose(0, 1).reshape(-1, 1, _LAYERS * size) for x in after)
         return mean, mean[..., :0], hidden, cell
+
+
+class Critic(nn.Module):
+    def __init__(self, *sizes: int) -> None:
+        super().__init__()
+        layers = (layer for pair in pairwise(sizes) for layer in (nn.Linear(*pair), nn.ReLU()))
+        self.hidden, self.output = nn.Sequential(*layers), nn.Linear(sizes[-1], 1)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        with quick_learning():
+            hidden = self.hidden(inputs)
+        return self.output(hidden.float())
 
 
 def _turned(quaternion: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
@@ -87,9 +109,9 @@ class PaperAgent(nn.Module):
         heading = heading / length(heading).clamp(min=1e-6)
         relative = _turned(quaternion, heading[..., :1], -heading[..., 1:])
         relative = relative.where(relative[..., :1] >= 0, -relative)
-        features = join(angles - _STAND, speeds, relative, target * self._seen, mask * self._seen)
+        features = join(angles, speeds, relative, target * self._seen, mask * self._seen)
         return Situation(
-            target, mask, memory._replace(heading=heading), features * constant(_UNITS)
+            target, mask, memory._replace(heading=heading), (features - _USUAL) * _SCALE
         )
 
     def act(self, situation: Situation, noise: Tensor | None = None) -> tuple[Tensor, Memory]:
