@@ -4,7 +4,7 @@ import io
 import json
 import subprocess
 import warnings
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import onnx
@@ -46,9 +46,11 @@ def export_policy(checkpoint: Checkpoint, path: Path) -> None:
     model = onnx.load_from_string(buffer.getvalue())
     for node in model.graph.node:
         node.doc_string = ""  # the tracer notes source paths here
+    # A policy gets passed around, so it names the user's clips but not where they lie.
+    clips = tuple(Path(path).name for path in checkpoint.recipe.clips)
+    recipe = json.dumps(asdict(replace(checkpoint.recipe, clips=clips)))
     provenance = {
-        # JSON has no infinity, so "no limit" is null.
-        "recipe": json.loads(json.dumps(asdict(checkpoint.recipe)), parse_constant=lambda _: None),
+        "recipe": json.loads(recipe, parse_constant=lambda _: None),  # JSON has no infinity
         "samples": checkpoint.progress.samples,
         "commit": _commit(),
     }

@@ -112,7 +112,8 @@ def test_the_sign_and_the_yaw_of_the_orientation_do_not_matter(agent):
 
 
 def test_the_policy_file_does_what_torch_does_for_a_long_time(agent, tmp_path):
-    export_policy(Checkpoint(Recipe(), Progress(), agent.state_dict(), {}), tmp_path / "p.onnx")
+    recipe = Recipe(clips=("/secret/dances",))
+    export_policy(Checkpoint(recipe, Progress(), agent.state_dict(), {}), tmp_path / "p.onnx")
     exported, driver, robots = Policy(tmp_path / "p.onnx"), Policy(), Robots()
     clip, steps, setpoints = load_clip(find_clip("26_11_bend-lift")), [], []
     for step in range(600):
@@ -123,4 +124,5 @@ def test_the_policy_file_does_what_torch_does_for_a_long_time(agent, tmp_path):
         robots.step(driver.act(sensors, target, mask), driver.kp, driver.kd)
     assert np.array(setpoints) == pytest.approx(run(agent, steps), abs=1e-3)
     assert (exported.kp == KP).all() and (exported.kd == KD).all()
+    assert exported.provenance["recipe"]["clips"] == ["dances"]
     assert b"mhc_training/" not in (tmp_path / "p.onnx").read_bytes()

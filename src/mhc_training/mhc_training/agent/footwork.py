@@ -110,7 +110,9 @@ def plan(
     claim = (
         grounded * other(length(wish.anchor[..., :2] - wish.balance) + 0.03) * (1 + 8 * sideways)
     )
-    unload = approach(memory.unload, 0.5 - claim / (claim + other(claim)), 0.2)
+    # Only part of the way, or the weight and the estimate of velocity set each other buzzing.
+    shift = 0.6 * (0.5 - claim / (claim + other(claim)) - memory.unload)
+    unload = memory.unload + shift.clamp(-0.2, 0.2)
 
     travel = wish.goal[..., :3] + wish.heading_error * constant([0, 0, 2])
     ground = travel[..., 2:] * (memory.foot @ _SWIRL) + travel * _SLIDE
