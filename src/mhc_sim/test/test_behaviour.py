@@ -74,6 +74,13 @@ def test_it_stays_up_under_a_directive_that_it_cannot_follow(digit):
     assert digit.status.state.mode == Mode.ENGAGED and digit.status.state.position[2] < 0.85
 
 
+def test_the_legs_do_not_buzz_in_a_long_stand(digit):
+    digit.play("41_10_referee-signals", loop=True)
+    digit.sleep(12)
+    knees = [digit.next_status().state.sensors["motor_velocity"][[3, 13]] for _ in range(100)]
+    assert np.abs(np.diff(knees, 2, axis=0)).mean() < 0.15
+
+
 def test_it_is_handed_back_standing_and_only_an_operator_engages_it_again(digit):
     digit.hold(vx=0.5)
     digit.sleep(1.5)
