@@ -26,10 +26,11 @@ Processes = dict[str, psutil.Popen]
 
 @contextmanager
 def _engaged(
-    robot: Literal["sim", "emulator"],
+    robot: Literal["sim", "emulator"], *flags: str
 ) -> Iterator[tuple[RosClient, Processes, Callable[..., Any]]]:
     """A client, the stack's processes, and a call that reads the emulator's log or injects."""
     commands = Stack(robot, headless=True).commands()
+    commands["controller"] += flags
     processes = {name: psutil.Popen(command) for name, command in commands.items()}
 
     def emulator(kind: str = "get-log", **fields: str) -> Any:
@@ -61,7 +62,7 @@ def bridge_loop() -> Rows:
 
 
 def _follow(digit: RosClient) -> dict[str, float]:
-    """A minute of walking and clips, within the limits that hardware starts with."""
+    """A minute of walking and clips."""
     statuses = []
     for _ in range(2):
         for start in (
@@ -81,7 +82,8 @@ def _follow(digit: RosClient) -> dict[str, float]:
 def compare() -> Rows:
     with _engaged("sim") as (digit, _, _):
         simulated = _follow(digit)
-    with _engaged("emulator") as (digit, _, log):
+    # The gentle limits would cut the clips' turns short, and so compare different motions.
+    with _engaged("emulator", "-p", "max_turn_rate:=6", "-p", "max_lean:=1.2") as (digit, _, log):
         emulated = _follow(digit)
         digit.request("disengage")
         digit.sleep(4.5)
