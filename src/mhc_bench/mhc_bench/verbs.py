@@ -8,10 +8,12 @@ from pathlib import Path
 from mhc_controller.stack import Stack
 from mhc_core.errors import MhcError
 
-# Each benchmark's module. Those that need ROS are imported only when they are run.
+# Each benchmark's module. It is imported only when it is run, since it may need ROS or an extra.
 _TABLE = dict.fromkeys(("start_up", "control_step", "vr"), "control")
 _TABLE |= dict.fromkeys(("latency", "one_core", "replay"), "ros") | {"bridge_loop": "bridge"}
-_TABLE |= dict.fromkeys(("simulation", "evaluation", "training", "retargeting"), "offline")
+_TABLE |= dict.fromkeys(("simulation", "evaluation", "training"), "offline") | {
+    "retargeting": "retarget"
+}
 _TRIALS = {"hands": "control"} | dict.fromkeys(("compare", "faults", "soak"), "bridge")
 
 
