@@ -13,6 +13,7 @@ def test_the_tables_are_two_metres_apart_wherever_they_stand():
     assert [abs(scene.goal.place - scene.start.place) for scene in scenes] == pytest.approx(
         [2] * 20
     )
+    assert min(abs(scene.goal.place) for scene in scenes) > 0.8, "the robot starts at the origin"
     assert len({scene.start for scene in scenes}) == 20
 
 

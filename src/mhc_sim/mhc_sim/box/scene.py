@@ -39,7 +39,8 @@ class Scene:
         start = Spot(rng.uniform(1.5, 2.5) * np.exp(1j * bearing), bearing + rng.uniform(-0.5, 0.5))
         onwards = start.heading + rng.choice([-1, 1]) * rng.uniform(1.7, 2.6)
         goal = Spot(start.place + _CARRY * np.exp(1j * onwards), onwards + rng.uniform(-0.4, 0.4))
-        return cls(start, goal)
+        in_the_way = np.abs(goal.place - np.linspace(0, start.behind(1).place)).min() < 0.8
+        return cls.random(rng) if in_the_way else cls(start, goal)
 
     def spec(self) -> mujoco.MjSpec:
         spec, block = full_spec(), mujoco.mjtGeom.mjGEOM_BOX
