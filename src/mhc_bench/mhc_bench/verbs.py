@@ -10,11 +10,13 @@ from mhc_core.errors import MhcError
 
 # Each benchmark's module. It is imported only when it is run, since it may need ROS or an extra.
 _TABLE = dict.fromkeys(("start_up", "control_step", "vr"), "control")
-_TABLE |= dict.fromkeys(("latency", "one_core", "replay"), "ros") | {"bridge_loop": "bridge"}
+_TABLE |= dict.fromkeys(("latency", "one_core", "replay"), "ros.nodes") | {
+    "bridge_loop": "ros.bridge"
+}
 _TABLE |= dict.fromkeys(("simulation", "evaluation", "training"), "offline") | {
     "retargeting": "retarget"
 }
-_TRIALS = {"hands": "control"} | dict.fromkeys(("compare", "faults", "soak"), "bridge")
+_TRIALS = {"hands": "control"} | dict.fromkeys(("compare", "faults", "soak"), "ros.bridge")
 
 
 def _is_unused(domain: int) -> bool:

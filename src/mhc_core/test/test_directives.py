@@ -165,7 +165,7 @@ def test_only_the_nodes_import_ros():
     modules = [
         ".".join(path.with_suffix("").parts[-path.parts[::-1].index("src") + 1 :])
         for path in Path(__file__).parents[2].glob("mhc_*/mhc_*/**/[!_]*.py")
-        if path.stem not in ("node", "ros") and path.parent.name != "ros"
+        if path.stem != "node" and path.parent.name != "ros"
     ]
     assert {"mhc_training.trainer", "mhc_retarget.pipeline", "mhc_sim.standalone"} <= set(modules)
     code = f"import sys; sys.modules.update(rclpy=None, mhc_msgs=None); import {', '.join(modules)}"
