@@ -4,10 +4,11 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import psutil
 
 from mhc_core.errors import MhcError
 
@@ -36,6 +37,12 @@ def timed(action: Callable[..., Any], *arguments: Any) -> float:
 def spread(seconds: Sequence[float] | np.ndarray) -> str:
     median, worst = np.percentile(seconds, [50, 99]) * 1e3
     return f"{median:.2f} ms, p99 {worst:.2f}"
+
+
+def megabytes(processes: Iterable[psutil.Process]) -> float:
+    """What these and their children hold now."""
+    family = [one for process in processes for one in (process, *process.children())]
+    return float(sum(one.memory_info().rss for one in family) / 1e6)
 
 
 def cost_of(*arguments: object) -> Cost:

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import psutil
 
-from mhc_bench.measure import MHC, Rows, at_both_sizes, cost_of
+from mhc_bench.measure import MHC, Rows, at_both_sizes, cost_of, megabytes
 from mhc_core import pose
 from mhc_core.clip import Clip, clip_files, find_clip, load_clip
 from mhc_core.errors import MhcError
@@ -42,15 +42,14 @@ def training() -> Rows:
         with TemporaryDirectory() as run:
             flags = ["--run", run, "--minutes", "0.5", "--ppo.robots", str(robots)]
             command = [*MHC, "train", "--start-from", "shipped", *flags]
-            trainer, memory = psutil.Popen(command, stdout=subprocess.DEVNULL), 0
+            trainer, memory = psutil.Popen(command, stdout=subprocess.DEVNULL), 0.0
             while trainer.poll() is None:
-                family = (trainer, *trainer.children())
-                memory = max(memory, sum(process.memory_info().rss for process in family))
+                memory = max(memory, megabytes([trainer]))
                 time.sleep(2)
             if trainer.returncode:
                 raise MhcError("`mhc train` failed")
             log = np.loadtxt(f"{run}/progress.csv", delimiter=",", skiprows=1, usecols=(0, 1))
         samples, seconds = np.ptp(log, axis=0)
-        return f"{samples / seconds:,.0f} samples/s, {memory / 1e9:.1f} GB"
+        return f"{samples / seconds:,.0f} samples/s, {memory / 1e3:.1f} GB"
 
     yield at_both_sizes(f"`mhc train`, {Ppo.robots} robots a core", measure, Ppo.robots)

@@ -46,9 +46,9 @@ def _folder(out: Path, recipe: Recipe) -> Path:
 
 def _measure(run: Path, tested_on: str, protocol: Protocol) -> Figures:
     """Kept beside the policy, so that a resumed experiment does not measure again."""
-    policy = Policy(run / runs.POLICY_NAME)
     kept = run / f"{tested_on}-{protocol.episodes}x{protocol.seconds:g}s.json"
     if not kept.exists():
+        policy = Policy(run / runs.POLICY_NAME)
         clips = gather_clips([SHIPPED_CLIPS / f"set{tested_on}"])
         named = {path.stem: clip for path, clip in clips.items()}
         results = list(evaluate(policy, named, protocol.episodes, protocol.seconds, False, 0))

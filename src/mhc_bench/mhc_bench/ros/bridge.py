@@ -10,12 +10,12 @@ import numpy as np
 import psutil
 from websockets.sync.client import connect
 
-from mhc_bench.measure import Rows, at_both_sizes
+from mhc_bench.measure import Rows, at_both_sizes, megabytes
 from mhc_controller.bridge.json_api import PROTOCOL
 from mhc_controller.ros.client import RosClient
 from mhc_controller.stack import Stack
 from mhc_core import pose
-from mhc_core.clip import clip_files, gather_clips
+from mhc_core.clip import gather_clips
 from mhc_core.directive import JOYSTICK, TOP_PRIORITY, Directive
 from mhc_core.files import SHIPPED_CLIPS
 from mhc_core.robot import Mode
@@ -108,15 +108,10 @@ def faults() -> Rows:
             yield f"fault: {fault}", f"{mode} by {cause} after {1e3 * (when - start):.0f} ms", ""
 
 
-def _megabytes(processes: Processes) -> float:
-    family = [one for process in processes.values() for one in (process, *process.children())]
-    return float(sum(one.memory_info().rss for one in family) / 1e6)
-
-
 def soak(minutes: float = 10) -> Rows:
     """Sources switch at random, and now and then flood the controller."""
     rng = np.random.default_rng(0)
-    clips = list(gather_clips(clip_files(SHIPPED_CLIPS / "setA")).values())
+    clips = list(gather_clips([SHIPPED_CLIPS / "setA"]).values())
     masks = [True, pose.ARMS, pose.ARMS, pose.LIMBS["left_arm"], pose.ROOT_MASK]
     with _engaged("emulator") as (digit, processes, log):
         start, sent, memory = time.monotonic(), 0, []
@@ -133,7 +128,7 @@ def soak(minutes: float = 10) -> Rows:
                     digit.send(Directive.holding({"left_elbow": rng.uniform(-1, 1)}, str(source)))
                 sent += flood
             clip.cancel()
-            memory.append(_megabytes(processes))
+            memory.append(megabytes(processes.values()))
         ending = f"{time.monotonic() - start:.0f} s, {digit.status.state.mode.name.lower()}"
         yield f"soak, with {sent} flood messages", ending, ""
         yield (
