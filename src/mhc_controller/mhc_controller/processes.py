@@ -31,13 +31,13 @@ def run_stack(stack: Stack) -> int:
         pass
     # The bridge goes first, so that the robot is handed back while the controller still runs.
     for name in sorted(processes, key=lambda name: name != "bridge"):
-        processes[name].send_signal(signal.SIGINT)
+        processes[name].terminate()  # Ctrl-C would draw a traceback from one still importing
         if name == "bridge":
             _stop(processes[name])
     failures = 0
     for name, process in processes.items():
         _stop(process)
-        if process.returncode not in (0, -signal.SIGINT):
+        if process.returncode not in (0, -signal.SIGTERM):
             print(f"mhc: the {name} ended with status {process.returncode}", file=sys.stderr)
             failures += 1
     return min(failures, 1)
