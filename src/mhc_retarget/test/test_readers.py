@@ -1,4 +1,6 @@
+import base64
 import gzip
+import json
 import re
 
 import numpy as np
@@ -120,6 +122,25 @@ def test_a_choice_of_animation_is_told(actor, tmp_path):
     assert read_human(path, Options(animation="wave"))[1] == []
     with pytest.raises(MhcError, match="no animation 'run'"):
         read(path, animation="run")
+
+
+@pytest.mark.parametrize("inline", [True, False])
+def test_gltf_as_text_matches_glb(actor, tmp_path, inline):
+    glb = actor.glb(tmp_path / "take.glb")
+    text, buffer = glb.read_bytes()[20:].split(b"BIN\0", 1)
+    document = json.loads(text[:-4])
+    (tmp_path / "my take.bin").write_bytes(buffer)
+    embedded = f"data:application/gltf-buffer;base64,{base64.b64encode(buffer).decode()}"
+    document["buffers"][0]["uri"] = embedded if inline else "my%20take.bin"
+    (gltf := tmp_path / "take.gltf").write_text(json.dumps(document), "utf-8-sig")
+    assert np.array_equal(read(gltf).points, read(glb).points)
+
+
+def test_a_cut_glb_is_refused(actor, tmp_path):
+    glb = actor.glb(tmp_path / "take.glb")
+    glb.write_bytes(glb.read_bytes()[:-8])
+    with pytest.raises(MhcError, match="truncated"):
+        read(glb)
 
 
 def test_gltf_interpolations():
