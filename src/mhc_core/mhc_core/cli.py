@@ -5,6 +5,8 @@ the exit status. Its module imports heavy libraries inside the function, to keep
 If one flag sets the defaults of others, the function's `for_flags` returns it with those defaults.
 """
 
+import atexit
+import gc
 import sys
 from importlib.metadata import entry_points
 
@@ -36,6 +38,9 @@ def _run(arguments: list[str]) -> int:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    # Imports make many objects and no garbage. Searching them is a sixth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         return _run(sys.argv[1:] if arguments is None else arguments)
     except (MhcError, OSError) as error:
