@@ -46,7 +46,7 @@ class Robots:
 
     @property
     def angles(self) -> np.ndarray:
-        return self.qpos[:, self._position[:_MOTORS]]
+        return self.qpos.take(self._position[:_MOTORS], axis=1)
 
     @property
     def joint_angles(self) -> np.ndarray:
@@ -59,7 +59,7 @@ class Robots:
 
     @property
     def speeds(self) -> np.ndarray:
-        return self.qvel[:, self._velocity[:_MOTORS]]
+        return self.qvel.take(self._velocity[:_MOTORS], axis=1)
 
     @property
     def orientation(self) -> np.ndarray:
