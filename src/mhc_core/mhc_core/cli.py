@@ -23,7 +23,7 @@ def _run(arguments: list[str]) -> int:
     if not arguments or arguments[0] in ("-h", "--help"):
         print("usage: mhc VERB [--help] ...\n\nOne learned whole-body controller for Digit.\n")
         for name, verb in sorted(verbs.items()):
-            print(f"  {name:10}{verb.load().__doc__.splitlines()[0]}")
+            print(f"  {name:12} {verb.load().__doc__.splitlines()[0]}")
         return 0
     name, *flags = arguments
     if name not in verbs:
