@@ -56,6 +56,7 @@ class Stage:
     standing: float = 0.3  # the share of root commands that ask for no travel
     episode: int = 1000
     window: tuple[int, int] = (75, 450)  # how long a directive lasts
+    push_chance: float = 0.01  # a step
     push_steps: tuple[int, int] = (4, 16)
     push_force: tuple[float, float] | None = None  # N; without it, pushes grow with the skill
 

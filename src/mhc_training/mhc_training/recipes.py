@@ -14,7 +14,13 @@ _LOCOMOTION = Stage(
     0.25, _ROOT_ONLY, episode=300, window=(40, 100), push_steps=(1, 1), push_force=(80, 800)
 )
 _STABILITY = Stage(
-    0.5, _ROOT_ONLY, episode=800, window=(100, 400), push_steps=(20, 50), push_force=(20, 150)
+    0.5,
+    _ROOT_ONLY,
+    episode=800,
+    window=(100, 400),
+    push_chance=0.004,
+    push_steps=(20, 50),
+    push_force=(20, 150),
 )
 _WHOLE_BODY = replace(_STABILITY, ends=1, odds=(1, 2, 1, 0), standing=0.5)
 
@@ -31,7 +37,6 @@ _PPO = Ppo(
     learning_rate=3e-4,
     target_kl=0,
     smoothness=0,
-    advantages="plain",
 )
 
 

@@ -18,7 +18,6 @@ from mhc_training.config import Recipe, Stage
 # Standard deviations for motor angles, motor speeds, the quaternion and the gyro.
 _NOISE = np.repeat([0.002, 0.06, 0.005, 0.05], [20, 20, 4, 3]).astype(np.float32)
 _MAX_LATENCY = 0.01
-_PUSH_CHANCE = 0.01  # a step
 _PUSH_REST = 2 * RATE_HZ  # steps between pushes that grow, so that a fall is one push's doing
 
 
@@ -145,7 +144,7 @@ class World:
         """
         rng = self._rng
         rested = (self.since_push > _PUSH_REST) & ~self._sheltered
-        due = rng.random(self.count) < _PUSH_CHANCE
+        due = rng.random(self.count) < stage.push_chance
         ids = np.flatnonzero(due := due & (self._push_left == 0 if stage.push_force else rested))
         steps = rng.integers(*stage.push_steps, len(ids), endpoint=True)
         if stage.push_force:

@@ -83,6 +83,15 @@ def test_style_counts_only_where_the_legs_are_free():
     assert rewards.total(ones, masks) == pytest.approx([0.84 + 1.23, 0.84])
 
 
+def test_a_robot_topples_once_its_weight_is_well_off_its_feet(truth):
+    def topples(x, y, half_stance=0.14):
+        ankles = np.array([[[0, half_stance, -0.9], [0, -half_stance, -0.9]]])
+        return rewards.toppling(truth._replace(ankles=ankles, mass_centre=np.array([[x, y, 0]])))
+
+    assert topples(0.26, 0) and topples(-0.26, 0.1) and topples(0, -0.4) and topples(0.2, 0.34)
+    assert not (topples(0.24, 0) or topples(0, 0.38) or topples(0, 0, 0) or topples(0, 0.4, 0.4))
+
+
 def test_stages_scale_with_the_budget():
     def episodes(name, samples):
         recipe = replace(RECIPES[name], samples=samples)
@@ -118,10 +127,11 @@ def test_a_stage_pushes_with_the_forces_that_it_states():
     assert (forces > 0).mean() == pytest.approx(1 - 0.99**30, abs=0.07)
 
 
-def setpoint(name, target, mask, orientation=(0.9, 0.1, 0.2, 0.37)):
+def setpoint(name, target, mask, orientation=(0.9, 0.1, 0.2, 0.37), trained=True):
     torch.manual_seed(0)
     agent = new_agent(RECIPES[name].network).requires_grad_(False)
     agent.actor.decoder.weight *= 100
+    agent.actor.encoder[0].weight += 0.1 * trained
     inputs = digit.STAND, np.zeros(20), orientation, np.zeros(3), target * mask, mask
     rows = (torch.tensor(np.array([values]), dtype=torch.float32) for values in inputs)
     return Graph(agent)(*rows, torch.zeros(1, agent.memory_size))[0][0].numpy()
@@ -134,6 +144,16 @@ def test_the_baselines_send_arms_straight_to_the_motors_and_only_one_sees_them()
         assert after[ARMS] == pytest.approx(second[pose.ANGLES][ARMS])
         assert (after[~ARMS] != before[~ARMS]).any() == sees
         assert (setpoint(name, first + 0.2 * pose.LEGS, whole) == before).all()
+
+
+def test_the_untrained_paper_policy_follows_given_joints_and_rests_the_others():
+    target = pose.REST + 0.3 * pose.ARMS + 0.1 * pose.LEGS
+    resting = setpoint("paper", target, pose.ROOT_MASK, trained=False)
+    assert resting == pytest.approx(digit.STAND, abs=0.15)
+    for mask in (pose.ARMS, pose.ARMS | pose.LEGS):
+        moved = ((target - pose.REST) * mask)[pose.ANGLES]
+        actual = setpoint("paper", target, mask, trained=False)
+        assert actual == pytest.approx(resting + moved, abs=1e-6)
 
 
 def test_the_papers_policy_starts_from_any_yaw_and_either_sign():

@@ -53,7 +53,9 @@ class Actor(nn.Module):
         self.lstm = nn.LSTM(_STATE + encoding, lstm, _LAYERS)
         self.decoder = nn.Linear(lstm, _MOTORS)
         self.decoder.weight.data *= 0.01
-        self.decoder.bias.data = _STAND.clone()
+        self.decoder.bias.data *= 0
+        # Joint targets first come in the last stage, and must not scramble what was learned.
+        self.encoder[0].weight.data *= _ROOT.repeat(2)
         self.log_std = nn.Parameter(torch.full((_MOTORS,), -2.0))
 
     def forward(
@@ -119,7 +121,9 @@ class PaperAgent(nn.Module):
         action, _, hidden, cell = self.actor(features, memory.hidden, memory.cell)
         if noise is not None:
             action = action + noise
-        setpoint = target[..., pose.ANGLES] + action * (1 - self._direct * mask[..., pose.ANGLES])
+        given = mask[..., pose.ANGLES]
+        offset = _STAND * (1 - given) + action * (1 - self._direct * given)
+        setpoint = target[..., pose.ANGLES] + offset
         half_turn = target[..., pose.TRAVEL][..., 2:] * (pose.DT / 2)
         heading = half_turn.cos() * memory.heading
         heading = heading + half_turn.sin() * memory.heading.flip(-1) * constant([-1, 1])

@@ -21,6 +21,7 @@ STYLE = {
 }
 REGULAR = {"acceleration": 0.1, "action_change": 0.02, "torque": 0.02}
 PRIVILEGED = 22
+_MOST_OVERHANG = 0.25  # m
 
 _STAND = kinematics.link_frames(kinematics.joint_angles(digit.STAND))
 STANDING_ANKLES = np.array([_STAND[f"{side}_toe_roll"].position for side in digit.SIDES])
@@ -77,6 +78,17 @@ def total(values: dict[str, np.ndarray], mask: np.ndarray) -> np.ndarray:
     return always + style * ~mask[:, pose.LEGS].any(axis=1)
 
 
+def toppling(truth: Truth) -> np.ndarray:
+    """Whether the centre of mass is well off the line between the ankles.
+
+    The ground comes half a second later, too late for the published discount to see the cause.
+    """
+    left, right = truth.ankles[..., :2].swapaxes(0, 1)
+    span, centre = right - left, truth.mass_centre[:, :2] - left
+    along = (centre * span).sum(axis=1) / (span * span).sum(axis=1).clip(1e-9)
+    return _norm(centre - span * along.clip(0, 1)[:, None]) > _MOST_OVERHANG
+
+
 class PaperScorer:
     def __init__(self, count: int) -> None:
         self._air_time, self._since_one_foot = np.zeros((count, 2)), np.ones(count)
@@ -117,7 +129,7 @@ class PaperScorer:
             landed_after,
             self._since_one_foot,
         )
-        return constant(total(terms(truth, step), step.mask)), fallen
+        return constant(total(terms(truth, step), step.mask)), fallen | toppling(truth)
 
     def errors(self, *_: object) -> dict[str, Tensor]:
         truth, target = self._truth, self._step.target
