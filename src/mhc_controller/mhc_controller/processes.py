@@ -5,8 +5,13 @@ import signal
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
+from tempfile import gettempdir
+
+from filelock import FileLock, Timeout
 
 from mhc_controller.stack import Stack
+from mhc_core.errors import MhcError
 from mhc_core.stopping import Stop
 
 _GRACE_SECONDS = 10
@@ -19,8 +24,7 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
     process.wait()
 
 
-def run_stack(stack: Stack) -> int:
-    """Until Ctrl-C or until a process ends. Returns 0 if all of them ended well."""
+def _run(stack: Stack) -> int:
     stopping = Stop.on_signals()
     environment = os.environ | stack.environment()
     processes = {
@@ -41,3 +45,15 @@ def run_stack(stack: Stack) -> int:
             print(f"mhc: the {name} ended with status {process.returncode}", file=sys.stderr)
             failures += 1
     return min(failures, 1)
+
+
+def run_stack(stack: Stack) -> int:
+    """Until Ctrl-C or until a process ends. Returns 0 if all of them ended well."""
+    domain = os.environ.get("ROS_DOMAIN_ID") or "0"
+    try:  # two stacks on the same topics would disengage each other's robots
+        with FileLock(Path(gettempdir()) / f"mhc-{os.getuid()}-domain-{domain}.lock", timeout=0):
+            return _run(stack)
+    except Timeout:
+        raise MhcError(
+            f"a stack is already up in ROS domain {domain}: stop it, or set another ROS_DOMAIN_ID"
+        ) from None

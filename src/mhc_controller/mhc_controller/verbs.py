@@ -8,7 +8,6 @@ from typing import Annotated, Literal
 
 import tyro
 
-from mhc_controller.processes import run_stack
 from mhc_controller.stack import Stack
 from mhc_core.errors import MhcError
 from mhc_core.files import SHIPPED_POLICY
@@ -32,6 +31,8 @@ def up(stack: Annotated[Stack, tyro.conf.arg(name="")] = _DEFAULT) -> int:
     """Start the stack: in simulation, unless you name a robot."""
     stack.check()
     if _has_ros() or stack.robot != "sim" or stack.vr or stack.mocap or stack.params:
+        from mhc_controller.processes import run_stack
+
         _use_ros(stack.network)
         return run_stack(stack)
     # By name, because the simulator's package depends on this one.

@@ -168,6 +168,15 @@ def test_up_ends_well_when_its_time_is_up(spawn, robot):
     assert up.wait(60) == 0 and "not engaged yet" in up.output()
 
 
+def test_a_second_stack_is_refused_and_the_first_carries_on(spawn, digit):
+    spawn("mhc", "up", "--headless")
+    await_mode(digit, Mode.ENGAGED)
+    second = spawn("mhc", "up", "--headless", "--robot", "emulator")
+    assert second.wait(60) == 1 and "already up" in second.output()
+    digit.hold(0.5, height=0.9).wait()
+    assert digit.status.state.mode == Mode.ENGAGED
+
+
 def test_a_bad_policy_is_refused_at_the_start(spawn):
     up = spawn("mhc", "up", "--headless", "--policy", __file__)
     assert up.wait(60) == 1 and "not an ONNX model" in up.output()

@@ -12,7 +12,7 @@ from importlib.metadata import entry_points
 
 from mhc_core.errors import MhcError
 
-_EXTRA_OF = dict.fromkeys(("torch", "onnx", "tensorboard", "filelock"), "train")
+_EXTRA_OF = dict.fromkeys(("torch", "onnx", "tensorboard"), "train")
 _EXTRA_OF |= dict.fromkeys(
     ("pydrake", "clarabel", "daqp", "scipy", "threadpoolctl", "uv"), "retarget"
 )
