@@ -145,7 +145,7 @@ class Supervisor:
             raise MhcError("the robot is not upright")
         if self._objection or now - self._commanded > COMMAND_TIMEOUT:
             raise MhcError(self._objection or "no controller is answering")
-        self._enter(Mode.ENGAGING, "engaging", now)
+        self._enter(Mode.ENGAGING, "waiting for the robot to obey", now)
 
     def request(self, verb: str, now: float) -> None:
         """An operator's word."""
@@ -158,7 +158,7 @@ class Supervisor:
     def confirm(self, now: float) -> None:
         """The robot says that it obeys."""
         if self.mode == Mode.ENGAGING:
-            self._enter(Mode.ENGAGED, "engaged", now)
+            self._enter(Mode.ENGAGED, "following directives", now)
 
     def disengage(self, now: float) -> None:
         if self.mode == Mode.ENGAGED:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,7 +45,8 @@ class Camera:
     def __init__(self, robots: Robots, frames: imageio.core.Format.Writer) -> None:
         self._robots, self._frames, self._steps = robots, frames, 0
         try:
-            self.renderer = mujoco.Renderer(robots.model, _HEIGHT, _WIDTH)
+            with warnings.catch_warnings(action="ignore"):  # GLFW's repeat the error
+                self.renderer = mujoco.Renderer(robots.model, _HEIGHT, _WIDTH)
         except Exception as error:  # each OpenGL back end fails in its own way
             advice = "; with no screen, set MUJOCO_GL to egl or osmesa" * (sys.platform == "linux")
             backend = os.environ.get("MUJOCO_GL", "the default OpenGL")
