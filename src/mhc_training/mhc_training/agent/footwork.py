@@ -13,14 +13,14 @@ from torch import Tensor
 
 from mhc_core.pose import DT
 from mhc_training.agent.memory import Memory
-from mhc_training.agent.perception import ACROSS, STANCE, Body, Wish
+from mhc_training.agent.perception import ACROSS, Body, Wish
 from mhc_training.agent.sides import approach, constant, join, length, other
 
 _STEP_SECONDS, _STEP_HEIGHT = 0.38, 0.085
 _TICK = DT / _STEP_SECONDS
 _CAPTURE = 0.27 * constant([[1, 0, 0], [0, 1, 0]])  # metres of foothold for each m/s too many
 _SWAY = constant([0.15, 0.17, 0])  # on one foot the body falls towards the other, widening a step
-_HOME, _TURN = constant([0, STANCE, 0]), torch.arange(6) == 2
+_TURN = torch.arange(6) == 2
 _LEAD_TICKS = constant([3, 3, 3, 1.5])  # planned motion is sent ahead, against the drives' damping
 
 # A foothold is 0.14 m or more to the side of the other foot, or else crosses well in front of it.
@@ -52,7 +52,7 @@ class Footwork(NamedTuple):
 
 def _tempered(wish: Wish, heed: Tensor) -> Wish:
     """The less they `heed` the directive, the more the feet go for a plain stance."""
-    home = wish.balance @ torch.eye(2, 3) + _HOME
+    home = wish.stance @ torch.eye(2, 3)
     return wish._replace(
         anchor=home + heed * (wish.anchor - home),
         anchor_step=wish.anchor_step * heed,

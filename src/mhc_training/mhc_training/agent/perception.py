@@ -17,10 +17,9 @@ TARGET_LOW = np.concatenate([digit.MOTOR_LOW, -digit.MAX_SPEED, [-1, -1, -6, -0.
 TARGET_HIGH = np.concatenate([digit.MOTOR_HIGH, digit.MAX_SPEED, [1.6, 1, 6, 0.5, 1.2, 1.05]])
 
 ACROSS = constant([1, -1, -1])  # the other side's x, y and yaw, as this side sees them
-STANCE = 0.13  # m from the balance point to a foot, when the directive leaves that open
 
 _LOW, _HIGH, _REST = map(sides.left_part, (TARGET_LOW, TARGET_HIGH, pose.REST))
-_STANCE = constant([0, STANCE])
+_STANCE = constant([0, 0.13])  # m from the balance point to a foot
 _GOAL_STEP = constant([4, 4, 40, 2, 2.5, 0.9]) * DT  # so that a switch of directive is no shock
 _ANCHOR_ACCELERATION = 45 * DT**2
 _ARM_STEP = float(digit.MAX_SPEED.min()) * DT
@@ -79,6 +78,7 @@ class Wish(NamedTuple):
     goal: Tensor  # those three, roll, pitch and height
     heading_error: Tensor
     balance: Tensor  # the x and y to stand over
+    stance: Tensor  # the x and y of a foot, when the directive leaves that open
     anchor: Tensor
     anchor_step: Tensor
     lift: Tensor
@@ -144,7 +144,8 @@ def interpret(target: Tensor, mask: Tensor, body: Body, memory: Memory) -> Wish:
     floor = torch.maximum(depth, other(depth))
     height = height.where(height_given | free, floor)
     balance = leg.balance_point(memory.goal[..., 3:5], memory.burden.where(free, 0.0))
-    anchor = join(spot.where(scripted, balance + _STANCE), hip_and_knee[..., 1:2])
+    stance = balance + _STANCE
+    anchor = join(spot.where(scripted, stance), hip_and_knee[..., 1:2])
     step = approach(memory.anchor_step, anchor - memory.anchor, _ANCHOR_ACCELERATION)
 
     # Where both legs are given and the travel is not, the planted foot says how the base moves.
@@ -167,6 +168,7 @@ def interpret(target: Tensor, mask: Tensor, body: Body, memory: Memory) -> Wish:
         goal=goal,
         heading_error=(0.995 * memory.heading_error - sin_turned).clamp(-0.6, 0.6),
         balance=balance,
+        stance=stance,
         anchor=anchor,
         anchor_step=step,
         lift=(floor.where(both, height) - depth).clamp(0, 0.4).where(scripted, 0.0),
