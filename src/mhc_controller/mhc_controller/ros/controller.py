@@ -1,6 +1,5 @@
 """The controller node: answers each state of the robot with a command."""
 
-import gc
 import time
 from pathlib import Path
 
@@ -37,7 +36,6 @@ class ControllerNode(MhcNode):
         self.create_subscription(RobotState, topics.STATE, self._on_state, LATEST)
         self.create_subscription(MotionDirective, topics.DIRECTIVE, self._on_directive, RELIABLE)
         self.create_timer(1.0, self._report, clock=Clock(clock_type=ClockType.STEADY_TIME))
-        gc.freeze()  # keeps a full collection far shorter than a control step
 
     def _on_directive(self, message: MotionDirective) -> None:
         try:

@@ -1,5 +1,6 @@
 """What every node shares: start-up, parameters, quality of service and a quiet exit."""
 
+import gc
 import sys
 from collections.abc import Callable
 from dataclasses import fields
@@ -58,6 +59,7 @@ def serve(make_node: Callable[[], MhcNode]) -> None:
     try:
         node = make_node()
         node.stopping = interrupted
+        gc.freeze()  # keeps a full collection far shorter than a control step
         status = node.run()
         node.destroy_node()
     except (MhcError, OSError) as error:
