@@ -1,6 +1,7 @@
 """The published comparisons at a chosen budget: trains, evaluates, and writes tables and curves."""
 
 import json
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -73,14 +74,16 @@ def _table(out: Path, recipes: Sequence[Recipe], tested_on: str, protocol: Proto
 def _draw_curves(out: Path, recipes: Sequence[Recipe]) -> None:
     figure = Figure((11, 4), layout="constrained")
     panels = dict(zip(_CURVES, figure.subplots(1, len(_CURVES)), strict=True))
+    samples_a_point = max(recipe.samples for recipe in recipes) / 60
     for recipe in recipes:
         run = _folder(out, recipe)
         log = np.genfromtxt(run / "progress.csv", delimiter=",", names=True, ndmin=1)
-        chunks = np.array_split(log, min(len(log), 75))
+        chunks = np.array_split(log, min(len(log), math.ceil(recipe.samples / samples_a_point)))
         for name, axes in panels.items():
             samples, values = ([part[key].mean() for part in chunks] for key in ("samples", name))
             axes.plot(np.divide(samples, 1e6), values, label=run.name)
             axes.set(xlabel="million samples", ylabel=_CURVES[name])
+    panels["episode_steps"].set_yscale("log")
     panels["episode_steps"].legend()
     with atomic(out / "curves.png") as scratch:
         figure.savefig(scratch)

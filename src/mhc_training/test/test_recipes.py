@@ -179,8 +179,9 @@ def test_every_recipe_trains_through_its_stages_and_exports_what_the_stack_runs(
 
 def test_flags_change_a_named_recipe_even_to_the_default_recipes_value(tmp_path, capsys):
     flags = "--recipe paper --samples 50 --ppo.robots 4 --ppo.steps 24 --ppo.epochs 1 --workers 1"
+    flags += " --ppo.advantages plain"
     assert main(["train", "--run", str(tmp_path), *flags.split()]) == 0
-    ppo = replace(PAPER.ppo, robots=4, steps=24, epochs=1)
+    ppo = replace(PAPER.ppo, robots=4, steps=24, epochs=1, advantages="plain")
     assert load_checkpoint(tmp_path).recipe == replace(PAPER, samples=50, ppo=ppo)
     for wrong, cause in (
         (["--start-from", str(tmp_path)], "use --recipe paper"),
