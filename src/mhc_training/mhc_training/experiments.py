@@ -83,8 +83,10 @@ def _draw_curves(out: Path, recipes: Sequence[Recipe]) -> None:
             samples, values = ([part[key].mean() for part in chunks] for key in ("samples", name))
             axes.plot(np.divide(samples, 1e6), values, label=run.name)
             axes.set(xlabel="million samples", ylabel=_CURVES[name])
-    panels["episode_steps"].set_yscale("log")
-    panels["episode_steps"].legend()
+    episodes = panels["episode_steps"]
+    episodes.set_yscale("log")
+    episodes.set_yticks(ticks := (50, 100, 200, 500, 1000), map(str, ticks))
+    figure.legend(*episodes.get_legend_handles_labels(), loc="outside right")
     with atomic(out / "curves.png") as scratch:
         figure.savefig(scratch)
 
