@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -46,8 +47,12 @@ def bench(names: tuple[str, ...] = (), /, motions: tuple[Path, ...] = ()) -> Non
         raise MhcError(f"{missing[0]}: no such file")
     domain = next(filter(_is_unused, range(100, 0, -1)))  # never command a stack that is running
     os.environ.update(Stack().environment(), ROS_DOMAIN_ID=str(domain))
-    print("| | usual | ten times that |\n|---|---|---|")
-    for name in names or _TABLE:
-        benchmark = getattr(import_module(f"mhc_bench.{modules[name]}"), name)
-        for row in benchmark(motions) if name == "retargeting" else benchmark():
-            print(f"| {' | '.join(row)} |", flush=True)
+    table = ["| | usual | ten times that |", "|---|---|---|"]
+    try:
+        for name in names or _TABLE:
+            print(f"measuring {name}", file=sys.stderr)
+            benchmark = getattr(import_module(f"mhc_bench.{modules[name]}"), name)
+            rows = benchmark(motions) if name == "retargeting" else benchmark()
+            table.extend(f"| {' | '.join(row)} |" for row in rows)
+    finally:  # in one piece, after the nodes' logs
+        print("\n".join(table))

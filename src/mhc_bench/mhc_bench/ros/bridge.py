@@ -30,7 +30,7 @@ def _engaged(
 ) -> Iterator[tuple[RosClient, Processes, Callable[..., Any]]]:
     """A client, the stack's processes, and a call that reads the emulator's log or injects."""
     commands = Stack(robot, headless=True).commands()
-    commands["controller"] += flags
+    commands["controller"] += ["--log-level", "error", *flags]  # clamping is meant here
     processes = {name: psutil.Popen(command) for name, command in commands.items()}
 
     def emulator(kind: str = "get-log", **fields: str) -> Any:
