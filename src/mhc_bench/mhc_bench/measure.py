@@ -5,6 +5,8 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,9 +47,8 @@ def megabytes(processes: Iterable[psutil.Process]) -> float:
     return float(sum(one.memory_info().rss for one in family) / 1e6)
 
 
-def cost_of(*arguments: object) -> Cost:
-    """Of one `mhc` command, start-up included."""
-    start, words = time.perf_counter(), list(map(str, arguments))
+def _run(words: list[str]) -> Cost:
+    start = time.perf_counter()
     process = subprocess.Popen([*MHC, *words], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = status
@@ -57,3 +58,10 @@ def cost_of(*arguments: object) -> Cost:
     return Cost(
         time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / unit
     )
+
+
+def cost_of(*arguments: object) -> Cost:
+    """Of one `mhc` command, start-up included."""
+    # A child's peak memory starts from its parent's, so the parent must be small.
+    with ProcessPoolExecutor(1, get_context("spawn")) as parent:
+        return parent.submit(_run, list(map(str, arguments))).result()

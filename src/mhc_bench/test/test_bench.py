@@ -14,7 +14,7 @@ from mhc_core.errors import MhcError
 def test_it_prints_one_table_with_both_sizes(spawn):
     process = spawn("mhc", "bench", "vr", "control_step")
     assert process.wait(120) == 0
-    header, _, vr, step = process.output().splitlines()
+    header, _, vr, step = process.output().splitlines()[-4:]
     assert header == "| | usual | ten times that |" and vr.startswith("| VR poses")
     assert len(re.findall(r"\d ms, p99 \d", step)) == 2
 
@@ -24,6 +24,11 @@ def test_figures_are_what_was_measured():
     assert at_both_sizes("size", str, 3) == ("size", "3", "30")
     with pytest.raises(MhcError, match="`mhc play nothing` failed"):
         cost_of("play", "nothing")
+
+
+def test_a_commands_memory_leaves_out_the_benchmarks_own():
+    ballast = b"x" * 300_000_000
+    assert 5 < cost_of("info").megabytes < len(ballast) / 2e6
 
 
 def test_it_keeps_out_of_a_ros_domain_that_is_in_use():
