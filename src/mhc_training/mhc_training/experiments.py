@@ -86,7 +86,7 @@ def _draw_curves(out: Path, recipes: Sequence[Recipe]) -> None:
     episodes = panels["episode_steps"]
     episodes.set_yscale("log")
     episodes.set_yticks(ticks := (50, 100, 200, 500, 1000), map(str, ticks))
-    figure.legend(*episodes.get_legend_handles_labels(), loc="outside right")
+    figure.legend(*episodes.get_legend_handles_labels(), loc="outside right center")
     with atomic(out / "curves.png") as scratch:
         figure.savefig(scratch)
 

@@ -49,13 +49,14 @@ class Situation(NamedTuple):
 class Actor(nn.Module):
     def __init__(self, lstm: int, encoding: int) -> None:
         super().__init__()
-        self.encoder = nn.Sequential(nn.Linear(2 * pose.SIZE, encoding), nn.ReLU())
+        entry = nn.Linear(2 * pose.SIZE, encoding)
+        # Joint targets first come in the last stage, and must not scramble what was learned.
+        entry.weight.data *= _ROOT.repeat(2)
+        self.encoder = nn.Sequential(entry, nn.ReLU())
         self.lstm = nn.LSTM(_STATE + encoding, lstm, _LAYERS)
         self.decoder = nn.Linear(lstm, _MOTORS)
         self.decoder.weight.data *= 0.01
         self.decoder.bias.data *= 0
-        # Joint targets first come in the last stage, and must not scramble what was learned.
-        self.encoder[0].weight.data *= _ROOT.repeat(2)
         self.log_std = nn.Parameter(torch.full((_MOTORS,), -2.0))
 
     def forward(
