@@ -14,7 +14,8 @@ from mhc_core.errors import MhcError
 def test_it_prints_one_table_with_both_sizes(spawn):
     process = spawn("mhc", "bench", "vr", "control_step")
     assert process.wait(120) == 0
-    header, _, vr, step = process.output().splitlines()[-4:]
+    *progress, header, _, vr, step = process.output().splitlines()
+    assert progress == ["measuring vr", "measuring control_step"]
     assert header == "| | usual | ten times that |" and vr.startswith("| VR poses")
     assert len(re.findall(r"\d ms, p99 \d", step)) == 2
 
