@@ -17,7 +17,8 @@ _TABLE |= dict.fromkeys(("latency", "one_core", "replay"), "ros.nodes") | {
 _TABLE |= dict.fromkeys(("simulation", "evaluation", "training"), "offline") | {
     "retargeting": "retarget"
 }
-_TRIALS = {"hands": "control"} | dict.fromkeys(("compare", "faults", "soak"), "ros.bridge")
+_TRIALS = {"hands": "control"}
+_TRIALS |= dict.fromkeys(("compare", "faults", "visitors", "soak"), "ros.bridge")
 
 
 def _is_unused(domain: int) -> bool:
@@ -37,7 +38,7 @@ def bench(names: tuple[str, ...] = (), /, motions: tuple[Path, ...] = ()) -> Non
     Args:
         names: Any of start_up, control_step, vr, latency, one_core, replay, bridge_loop,
             simulation, evaluation, training and retargeting, which are the default; or of the
-            trials hands, compare, faults and soak.
+            trials hands, compare, faults, visitors and soak.
         motions: Human motion files to time retargeting on, one of each format that matters.
     """
     modules = _TABLE | _TRIALS

@@ -1,9 +1,11 @@
 """The stack through the emulator."""
 
 import json
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, Literal
 
 import numpy as np
@@ -46,10 +48,9 @@ def _engaged(
             digit.sleep(1)
             yield digit, processes, emulator
     finally:
-        for process in reversed(processes.values()):
-            if process.poll() is None:
-                process.terminate()
-                process.wait()
+        for name in sorted(processes, key=lambda name: name != "bridge"):  # it hands back first
+            processes[name].terminate()
+            processes[name].wait()
 
 
 def bridge_loop() -> Rows:
@@ -106,6 +107,19 @@ def faults() -> Rows:
             time.sleep(1)
             when, mode, cause = emulator()["changes"][1]
             yield f"fault: {fault}", f"{mode} by {cause} after {1e3 * (when - start):.0f} ms", ""
+
+
+def visitors(count: int = 100) -> Rows:
+    """Ordinary ROS nodes come and go, beside three that idle, while the robot walks."""
+    imports = "from mhc_controller.ros.client import RosClient"
+    with _engaged("emulator") as (digit, _, log), ExitStack() as bystanders:
+        for _ in range(3):
+            bystanders.enter_context(RosClient())
+        digit.hold(vx=0.3)
+        for _ in range(count):
+            subprocess.run([sys.executable, "-c", f"{imports}; RosClient().close()"], check=True)
+        modes = ", ".join(mode for _, mode, _ in log()["changes"])
+        yield f"the emulator's modes, through {count} visits", modes, ""
 
 
 def soak(minutes: float = 10) -> Rows:
