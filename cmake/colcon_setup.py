@@ -18,7 +18,7 @@ setup(
     name=name,
     version=project["version"],
     packages=find_packages(include=[f"{name}*"]),
-    package_data={name: ["*.toml", "*/*.c", "*/*.html", "msg/*", "data/**"]},
+    package_data={name: ["*.toml", "*/*.c", "*/*.html", "*/*.xml", "msg/*", "data/**"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{name}"]),
         (f"share/{name}", ["package.xml"]),

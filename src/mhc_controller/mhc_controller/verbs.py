@@ -48,8 +48,11 @@ def call(verb: Literal["engage", "disengage", "stop", "reset"], /, network: bool
     """
     _use_ros(network)
     from mhc_controller.ros.client import RosClient
+    from mhc_controller.ros.transport import udp_only
 
-    with RosClient(await_controller=False) as client:
+    with udp_only():
+        client = RosClient(await_controller=False)
+    with client:
         client.request(verb)
 
 

@@ -37,6 +37,18 @@ def await_mode(digit, mode):
     assert any(digit.next_status().state.mode == mode for _ in range(500)), digit.status.state
 
 
+def engage(digit):
+    """We may hear the controller before the bridge does, since each pair of nodes meets alone."""
+    for _ in range(100):
+        try:
+            digit.request("engage")
+            return await_mode(digit, Mode.ENGAGED)
+        except MhcError as error:
+            assert "no controller is answering" in str(error)
+            digit.sleep(0.1)
+    pytest.fail("the bridge never heard the controller")
+
+
 def listen(digit, kind, topic):
     received = []
     digit.node.create_subscription(kind, topic, received.append, 10)
@@ -192,8 +204,22 @@ def hardware(spawn, emulator, digit):
         commands["bridge"] += ["-p", f"{port}:={getattr(endpoint, port)}"]
     nodes = {name: spawn(*command) for name, command in commands.items()}
     await_mode(digit, Mode.IDLE)
-    digit.sleep(0.5)
     return nodes
+
+
+def test_nodes_keep_off_shared_memory_and_listen_on_loopback(hardware, digit, eventually):
+    for name, node in hardware.items():
+        eventually(lambda name=name: name in digit.node.get_node_names())
+        process = psutil.Process(node.pid)
+        assert not [part.path for part in process.memory_maps() if "/shm/fastrtps" in part.path]
+        # Higher ports are the system's, for sockets that only send.
+        listening = {s.laddr.ip for s in process.net_connections("udp") if s.laddr.port < 32768}
+        assert listening == {"127.0.0.1"}
+        assert process.rlimit(psutil.RLIMIT_FSIZE) == psutil.Process().rlimit(psutil.RLIMIT_FSIZE)
+        assert "SHM" not in node.output()
+    assert eventually(
+        lambda: all(f.stat().st_size != 1 for f in Path("/dev/shm").glob("fastrtps*"))
+    )
 
 
 def test_only_a_live_operator_engages_and_only_when_alone(
@@ -225,8 +251,7 @@ def test_only_a_live_operator_engages_and_only_when_alone(
 def test_the_robot_is_handed_back_when_a_node_ends(
     hardware, emulator, digit, eventually, node, number
 ):
-    digit.request("engage")
-    await_mode(digit, Mode.ENGAGED)
+    engage(digit)
     digit.hold(vx=0.3)
     digit.sleep(1)
     fast_loop = psutil.Process(hardware["bridge"].pid).children()[0]
@@ -261,8 +286,7 @@ def test_launch_arguments_are_the_flags_of_up():
 
 
 def test_a_second_controller_ends_the_engagement(hardware, emulator, digit, spawn, eventually):
-    digit.request("engage")
-    await_mode(digit, Mode.ENGAGED)
+    engage(digit)
     spawn(*Stack().commands()["controller"])
     eventually(lambda: len(emulator.modes()) == 2)
     assert emulator.modes()[1] == ("locomotion", "request")

@@ -13,6 +13,7 @@ from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
+from mhc_controller.ros.transport import udp_only
 from mhc_core.errors import MhcError
 from mhc_core.stopping import Stop
 
@@ -25,7 +26,8 @@ T = TypeVar("T", bound=Any)
 
 class MhcNode(Node):
     def __init__(self, name: str) -> None:
-        super().__init__(name)
+        with udp_only():
+            super().__init__(name)
         self.stopping = Stop()
         self.spinner = SingleThreadedExecutor()
         self.spinner.add_node(self)
