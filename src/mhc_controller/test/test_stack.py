@@ -275,6 +275,20 @@ def test_every_python_example_in_the_docs_runs(spawn, digit):
     assert digit.status.state.position[0] > 0.3
 
 
+def test_a_client_keeps_listening_when_a_publisher_goes_at_a_bad_time(digit, eventually):
+    heard, doomed = listen(digit, Twist, "echo"), digit.node.create_publisher(Twist, "doomed", 1)
+    event = doomed.event_handlers[0]
+
+    def destroy_first(wait_set, add=event.add_to_wait_set):
+        digit.node.destroy_publisher(doomed)
+        add(wait_set)
+
+    event.add_to_wait_set = destroy_first
+    eventually(lambda: doomed not in digit.node.publishers)
+    publisher = digit.node.create_publisher(Twist, "echo", 1)
+    assert eventually(lambda: publisher.publish(Twist()) or heard, seconds=5)
+
+
 def test_launch_arguments_are_the_flags_of_up():
     defaults = {name: str(value) for name, value in vars(Stack()).items()}
     assert Stack.from_texts(defaults) == Stack()

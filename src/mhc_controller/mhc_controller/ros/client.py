@@ -2,9 +2,11 @@
 
 import os
 import threading
+from contextlib import suppress
 from typing import Any
 
 import rclpy
+from rclpy.exceptions import InvalidHandle
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
@@ -56,7 +58,8 @@ class RosClient(Client):
 
     def _spin(self) -> None:
         while not self._closed:
-            self._executor.spin_once(0.1)
+            with suppress(InvalidHandle):  # another thread destroyed something on the node
+                self._executor.spin_once(0.1)
 
     def _on_status(self, message: ControllerStatus) -> None:
         self._receive(Status.from_message(message))
