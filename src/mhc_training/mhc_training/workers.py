@@ -9,6 +9,10 @@ from datetime import timedelta
 from pathlib import Path
 
 import torch
+
+# Optimisers import this lazily, and its default arguments would then keep the group alive. Its
+# threads would outlive `destroy_process_group`, and at times abort the process as it exits.
+import torch.distributed.nn
 from torch import distributed
 
 from mhc_core.errors import MhcError

@@ -1,6 +1,7 @@
 import csv
 import signal
 import socket
+import subprocess
 import sys
 from dataclasses import replace
 
@@ -159,6 +160,18 @@ def test_a_run_survives_ctrl_c_and_a_kill_and_changes_its_number_of_workers(
         and samples[-1] == load_checkpoint(tmp_path).progress.samples
     )
     assert any((tmp_path / "tensorboard").iterdir())
+
+
+def test_no_thread_of_the_workers_group_is_left_to_abort_the_exit(tmp_path):
+    flags = ["train", "--run", str(tmp_path), "--workers", "1", "--samples", "100", *SMALL_FLAGS]
+    script = f"""
+from pathlib import Path
+from {main.__module__} import main
+assert main({flags}) == 0
+print("threads:", *(path.read_text().strip() for path in Path("/proc/self/task").glob("*/comm")))
+"""
+    output = subprocess.check_output([sys.executable, "-c", script], text=True)
+    assert "gloo" not in output.split("threads:")[1]
 
 
 def test_under_torchrun_a_killed_worker_costs_no_more_than_the_unsaved_steps(
