@@ -166,7 +166,7 @@ def test_no_thread_of_the_workers_group_is_left_to_abort_the_exit(tmp_path):
     flags = ["train", "--run", str(tmp_path), "--workers", "1", "--samples", "100", *SMALL_FLAGS]
     script = f"""
 from pathlib import Path
-from {main.__module__} import main
+from mhc_core.cli import main
 assert main({flags}) == 0
 print("threads:", *(path.read_text().strip() for path in Path("/proc/self/task").glob("*/comm")))
 """
