@@ -14,6 +14,8 @@ from mhc_controller.stack import Stack
 from mhc_core.errors import MhcError
 from mhc_core.stopping import Stop
 
+Processes = dict[str, subprocess.Popen[bytes]]
+
 _GRACE_SECONDS = 10
 
 
@@ -22,6 +24,16 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
         process.wait(_GRACE_SECONDS)
     process.kill()
     process.wait()
+
+
+def stop_all(processes: Processes) -> None:
+    """The bridge goes first, so that the robot is handed back while the controller still runs."""
+    for name in sorted(processes, key=lambda name: name != "bridge"):
+        processes[name].terminate()  # Ctrl-C would draw a traceback from one still importing
+        if name == "bridge":
+            _stop(processes[name])
+    for process in processes.values():
+        _stop(process)
 
 
 def _run(stack: Stack) -> int:
@@ -33,14 +45,9 @@ def _run(stack: Stack) -> int:
     }
     while not stopping.wait(0.05) and all(process.poll() is None for process in processes.values()):
         pass
-    # The bridge goes first, so that the robot is handed back while the controller still runs.
-    for name in sorted(processes, key=lambda name: name != "bridge"):
-        processes[name].terminate()  # Ctrl-C would draw a traceback from one still importing
-        if name == "bridge":
-            _stop(processes[name])
+    stop_all(processes)
     failures = 0
     for name, process in processes.items():
-        _stop(process)
         if process.returncode not in (0, -signal.SIGTERM):
             print(f"mhc: the {name} ended with status {process.returncode}", file=sys.stderr)
             failures += 1

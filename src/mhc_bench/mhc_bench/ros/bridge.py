@@ -14,6 +14,7 @@ from websockets.sync.client import connect
 
 from mhc_bench.measure import Rows, at_both_sizes, megabytes
 from mhc_controller.bridge.json_api import PROTOCOL
+from mhc_controller.processes import Processes, stop_all
 from mhc_controller.ros.client import RosClient
 from mhc_controller.stack import Stack
 from mhc_core import pose
@@ -23,8 +24,6 @@ from mhc_core.files import SHIPPED_CLIPS
 from mhc_core.robot import Mode
 from mhc_core.tracking import Trace
 
-Processes = dict[str, psutil.Popen]
-
 
 @contextmanager
 def _engaged(
@@ -33,7 +32,7 @@ def _engaged(
     """A client, the stack's processes, and a call that reads the emulator's log or injects."""
     commands = Stack(robot, headless=True).commands()
     commands["controller"] += ["--log-level", "error", *flags]  # clamping is meant here
-    processes = {name: psutil.Popen(command) for name, command in commands.items()}
+    processes = {name: subprocess.Popen(command) for name, command in commands.items()}
 
     def emulator(kind: str = "get-log", **fields: str) -> Any:
         address = f"ws://127.0.0.1:{commands['emulator'][-1]}"
@@ -48,9 +47,7 @@ def _engaged(
             digit.sleep(1)
             yield digit, processes, emulator
     finally:
-        for name in sorted(processes, key=lambda name: name != "bridge"):  # it hands back first
-            processes[name].terminate()
-            processes[name].wait()
+        stop_all(processes)
 
 
 def bridge_loop() -> Rows:
@@ -96,7 +93,7 @@ def compare() -> Rows:
 def faults() -> Rows:
     for fault in ("silence", "nan", "error", "websocket", "stop", "controller", "bridge", "loop"):
         with _engaged("emulator") as (digit, processes, emulator):
-            victims = processes | {"loop": processes["bridge"].children()[0]}
+            victims = processes | {"loop": psutil.Process(processes["bridge"].pid).children()[0]}
             start = time.monotonic()
             if fault in victims:
                 victims[fault].kill()
@@ -142,7 +139,7 @@ def soak(minutes: float = 10) -> Rows:
                     digit.send(Directive.holding({"left_elbow": rng.uniform(-1, 1)}, str(source)))
                 sent += flood
             clip.cancel()
-            memory.append(megabytes(processes.values()))
+            memory.append(megabytes(psutil.Process(node.pid) for node in processes.values()))
         ending = f"{time.monotonic() - start:.0f} s, {digit.status.state.mode.name.lower()}"
         yield f"soak, with {sent} flood messages", ending, ""
         yield (
