@@ -78,3 +78,12 @@ def spawn():
         process.kill()
         print(process.output())
         log.close()
+
+
+@pytest.fixture
+def digit():
+    """A client of whichever stack the test starts."""
+    from mhc_controller.ros.client import RosClient
+
+    with RosClient(timeout=30, await_controller=False) as client:
+        yield client

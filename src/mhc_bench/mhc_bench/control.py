@@ -3,14 +3,14 @@
 import numpy as np
 
 from mhc_bench.measure import Rows, at_both_sizes, cost_of, spread, timed
-from mhc_controller.vr.operator import Operator
 from mhc_core.clip import find_clip, load_clip
-from mhc_core.controller import Controller
+from mhc_core.control.controller import Controller
+from mhc_core.control.policy import Policy
 from mhc_core.digit import MOTORS
 from mhc_core.directive import Directive
-from mhc_core.kinematics import keypoints, link_frames
-from mhc_core.policy import Policy
+from mhc_core.robot.kinematics import keypoints, link_frames
 from mhc_sim.local import LocalClient
+from mhc_teleop.vr.operator import Operator
 
 
 def start_up() -> Rows:

@@ -1,1 +1,1 @@
-"""The controller node and the sources that feed it."""
+"""What users launch: the controller node, the stack's launcher and `RosClient`."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from mhc_core.errors import MhcError
+from mhc_ros.environment import environment
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,7 @@ class Stack:
         return cls(**values)
 
     def environment(self) -> dict[str, str]:
-        reach = "SUBNET" if self.network else "LOCALHOST"
-        # A thread pool in each node would only take turns with the control loop.
-        return {"ROS_AUTOMATIC_DISCOVERY_RANGE": reach, "OPENBLAS_NUM_THREADS": "1"}
+        return environment(self.network)
 
     def check(self) -> None:
         if self.robot not in ("sim", "emulator", "digit"):
@@ -71,10 +70,10 @@ class Stack:
     def _robot(self) -> dict[str, list[str]]:
         if self.robot == "sim":
             return {"simulator": self._node("mhc_sim.node", seconds=self.seconds)}
-        bridge = partial(self._node, "mhc_controller.ros.bridge", seconds=self.seconds)
+        bridge = partial(self._node, "mhc_digit.bridge.node", seconds=self.seconds)
         if self.robot == "digit":
             return {"bridge": bridge(address=self.address, library=self.library)}
-        from mhc_controller.bridge.emulated import emulated_endpoint, emulator_command
+        from mhc_digit.emulator.endpoint import emulated_endpoint, emulator_command
 
         endpoint = emulated_endpoint()
         return {"emulator": emulator_command(endpoint), "bridge": bridge(**vars(endpoint))}
@@ -90,14 +89,16 @@ class Stack:
         """Each process by name. The stack ends when any of them does."""
         self.check()
         commands = self._robot() | {
-            "controller": self._node("mhc_controller.ros.controller", policy=self.policy),
-            "teleop": self._node("mhc_controller.ros.teleop"),
+            "controller": self._node("mhc_controller.node", policy=self.policy),
+            "teleop": self._node("mhc_teleop.gamepad.node"),
         }
         if not self.headless:
-            commands["console"] = self._node("mhc_sim.console.node", port=self.port, tour=self.tour)
+            commands["console"] = self._node(
+                "mhc_teleop.console.node", port=self.port, tour=self.tour
+            )
         if self.vr:
-            commands["headset"] = self._node("mhc_controller.ros.headset")
-            commands["vr"] = self._node("mhc_controller.ros.vr")
+            commands["headset"] = self._node("mhc_teleop.vr.headset_node")
+            commands["vr"] = self._node("mhc_teleop.vr.node")
         if self.mocap:
             commands["mocap"] = self._node("mhc_retarget.node", names=self.mocap)
         return commands

@@ -3,86 +3,24 @@
 import re
 import signal
 import sys
-import time
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pytest
 
 pytest.importorskip("rclpy")
 
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
+from geometry_msgs.msg import Twist
 from nav_msgs.msg import Odometry
-from sensor_msgs.msg import Imu, JointState, Joy
+from sensor_msgs.msg import Imu, JointState
 from tf2_msgs.msg import TFMessage
 
-from mhc_controller.ros.client import RosClient
 from mhc_controller.stack import Stack
-from mhc_core import pose
 from mhc_core.errors import MhcError
 from mhc_core.robot import Mode
 from mhc_msgs.msg import MotionDirective
-
-
-@pytest.fixture
-def digit():
-    with RosClient(timeout=30, await_controller=False) as client:
-        yield client
-
-
-def await_mode(digit, mode):
-    assert any(digit.next_status().state.mode == mode for _ in range(500)), digit.status.state
-
-
-def engage(digit):
-    """We may hear the controller before the bridge does, since each pair of nodes meets alone."""
-    for _ in range(100):
-        try:
-            digit.request("engage")
-            return await_mode(digit, Mode.ENGAGED)
-        except MhcError as error:
-            assert "no controller is answering" in str(error)
-            digit.sleep(0.1)
-    pytest.fail("the bridge never heard the controller")
-
-
-def listen(digit, kind, topic):
-    received = []
-    digit.node.create_subscription(kind, topic, received.append, 10)
-    return received
-
-
-def repeat(digit, topic, make, seconds):
-    """Publishes ten times a second of the robot's time, once somebody listens."""
-    publisher = digit.node.create_publisher(type(make()), topic, 10)
-    assert any(digit.next_status() and publisher.get_subscription_count() for _ in range(500))
-    for _ in range(round(10 * seconds)):
-        publisher.publish(make())
-        digit.sleep(0.1)
-    digit.node.destroy_publisher(publisher)
-
-
-def target(digit, field):
-    return digit.status.target[pose.INDEX[field]]
-
-
-def pad(digit, *buttons, forward=0.0, age=0):
-    message = Joy(
-        axes=[0.0, forward, 0.0, 0.0, 0.0, 0.0], buttons=[int(i in buttons) for i in range(15)]
-    )
-    message.header.stamp = digit.node.get_clock().now().to_msg()
-    message.header.stamp.sec -= age
-    return message
-
-
-def press(digit, *chords, **options):
-    """Each chord of buttons in turn, for 0.3 s."""
-    queue = [chord for chord in chords for _ in range(3)]
-    queue.insert(0, ())
-    repeat(digit, "joy", lambda: pad(digit, *queue.pop(0), **options), 0.3 * len(chords))
+from ros_helpers import await_mode, listen, repeat
 
 
 def test_the_main_job(spawn, digit, eventually):
@@ -109,56 +47,6 @@ def test_the_main_job(spawn, digit, eventually):
     }
     up.send_signal(signal.SIGINT)
     assert up.wait(20) == 0 and "Traceback" not in up.output()
-
-
-def test_every_input_reaches_the_robot(spawn, digit, tmp_path, eventually):
-    spawn("mhc", "up", "--headless", "--vr")
-    await_mode(digit, Mode.ENGAGED)
-    twist, stamped = Twist(), TwistStamped()
-    twist.linear.x, stamped.twist.angular.z = 0.25, 0.5
-    with RosClient() as another:  # one node cannot publish a topic with two types
-        repeat(another, "cmd_vel", lambda: twist, 0.6)
-        assert target(another, "vx") == 0.25
-    repeat(digit, "cmd_vel", lambda: stamped, 1.0)
-    assert (target(digit, "vx"), target(digit, "turn_rate")) == (0, 0.5)
-
-    walking = digit.hold(vx=0.3)
-    press(digit, (), (9,), (9,))
-    assert "joystick" in digit.status.sources and target(digit, "vx") == 0
-    digit.sleep(1)
-    assert "joystick" not in digit.status.sources
-    walking.cancel()
-
-    poses = {
-        part: digit.node.create_publisher(PoseStamped, f"vr/{part}", 10)
-        for part in ("head", "left_hand")
-    }
-    ticks = iter(range(100))
-
-    def headset():
-        tick = next(ticks)
-        for publisher, height in zip(poses.values(), (1.6, 1.3), strict=True):
-            message = PoseStamped()
-            message.pose.position.x, message.pose.position.z = (1.6 - height) + 1e-4 * tick, height
-            publisher.publish(message)
-        return Joy(axes=[0.0] * 4, buttons=[int(tick > 5), 0, 0, 0])
-
-    repeat(digit, "vr/joy", headset, 1.2)
-    assert "vr" in digit.status.sources and digit.status.mask[pose.INDEX["left_elbow"]]
-
-    recorder = spawn("mhc", "record", "--out", tmp_path / "run")
-    assert spawn("mhc", "bag", "wave", "--out", tmp_path / "bag").wait() == 0
-    player = spawn("mhc", "replay", tmp_path / "bag", "--loop")
-    eventually(lambda: "bag" in digit.status.sources)
-    digit.sleep(2)
-    player.send_signal(signal.SIGSTOP)
-    eventually(lambda: not digit.status.sources)
-    player.send_signal(signal.SIGCONT)
-    recorder.send_signal(signal.SIGINT)
-    assert recorder.wait(20) == 0
-    plotter = spawn("mhc", "plot", tmp_path / "run", "--out", tmp_path / "run.png")
-    assert plotter.wait() == 0 and "mpjpe_m" in plotter.output()
-    assert (tmp_path / "run.png").stat().st_size > 50_000
 
 
 def test_a_fall_fails_the_run_even_after_a_reset(spawn, digit):
@@ -195,74 +83,6 @@ def test_a_bad_policy_is_refused_at_the_start(spawn):
     assert "Traceback" not in up.output()
 
 
-@pytest.fixture
-def hardware(spawn, emulator, digit):
-    """The real robot's nodes, each in our hands, on the emulator."""
-    endpoint = emulator.endpoint
-    commands = Stack("digit", endpoint.address, endpoint.library, headless=True).commands()
-    for port in ("send_port", "listen_port", "json_port"):
-        commands["bridge"] += ["-p", f"{port}:={getattr(endpoint, port)}"]
-    nodes = {name: spawn(*command) for name, command in commands.items()}
-    await_mode(digit, Mode.IDLE)
-    return nodes
-
-
-def test_nodes_keep_off_shared_memory_and_listen_on_loopback(hardware, digit, eventually):
-    for name, node in hardware.items():
-        eventually(lambda name=name: name in digit.node.get_node_names())
-        process = psutil.Process(node.pid)
-        assert not [part.path for part in process.memory_maps() if "/shm/fastrtps" in part.path]
-        # Higher ports are the system's, for sockets that only send.
-        listening = {s.laddr.ip for s in process.net_connections("udp") if s.laddr.port < 32768}
-        assert listening == {"127.0.0.1"}
-        assert process.rlimit(psutil.RLIMIT_FSIZE) == psutil.Process().rlimit(psutil.RLIMIT_FSIZE)
-        assert "SHM" not in node.output()
-    assert eventually(
-        lambda: all(f.stat().st_size != 1 for f in Path("/dev/shm").glob("fastrtps*"))
-    )
-
-
-def test_only_a_live_operator_engages_and_only_when_alone(
-    hardware, emulator, digit, spawn, eventually
-):
-    press(digit, (), (9,), (9, 6), age=60)
-    assert emulator.modes() == [] and "old stamp" in hardware["teleop"].output()
-    rival = spawn(*Stack().commands()["simulator"])
-    eventually(lambda: digit.node.count_publishers("digit/state") == 2)
-    time.sleep(1)
-    with suppress(MhcError):  # both offer the service, and either may answer first
-        digit.request("engage")
-    eventually(lambda: "refused to engage: two robots" in hardware["bridge"].output())
-    rival.terminate()
-    rival.wait()
-    digit.sleep(1)
-    press(digit, (), (9,), (9, 6))
-    await_mode(digit, Mode.ENGAGED)
-    digit.play("wave").wait()
-    press(digit, (), (1,))
-    await_mode(digit, Mode.STOPPED)
-    assert emulator.modes() == [("low-level-api", "request"), ("damping", "request")]
-
-
-@pytest.mark.parametrize(
-    ("node", "number"),
-    [("bridge", signal.SIGINT), ("bridge", signal.SIGKILL), ("controller", signal.SIGKILL)],
-)
-def test_the_robot_is_handed_back_when_a_node_ends(
-    hardware, emulator, digit, eventually, node, number
-):
-    engage(digit)
-    digit.hold(vx=0.3)
-    digit.sleep(1)
-    fast_loop = psutil.Process(hardware["bridge"].pid).children()[0]
-    hardware[node].send_signal(number)
-    eventually(lambda: len(emulator.modes()) == 2)
-    time.sleep(1)
-    assert emulator.modes()[1] == ("locomotion", "request") and not emulator.log()["has_fallen"]
-    if node == "bridge":
-        eventually(lambda: not fast_loop.is_running() or fast_loop.status() == "zombie")
-
-
 def test_every_python_example_in_the_docs_runs(spawn, digit):
     root = Path(__file__).parents[3]
     pages = "".join(path.read_text() for path in (root / "README.md", *root.glob("docs/*.md")))
@@ -297,14 +117,3 @@ def test_launch_arguments_are_the_flags_of_up():
     )
     with pytest.raises(MhcError, match="vr is 'maybe'"):
         Stack.from_texts(defaults | {"vr": "maybe"})
-
-
-def test_a_second_controller_ends_the_engagement(hardware, emulator, digit, spawn, eventually):
-    engage(digit)
-    spawn(*Stack().commands()["controller"])
-    eventually(lambda: len(emulator.modes()) == 2)
-    assert emulator.modes()[1] == ("locomotion", "request")
-    eventually(lambda: digit.node.count_publishers("digit/command") == 2)
-    time.sleep(1)
-    with pytest.raises(MhcError, match="two controllers"):
-        digit.request("engage")

@@ -16,11 +16,11 @@ from typing import Self
 import numpy as np
 
 from mhc_core import pose
-from mhc_core.arm_ik import Arm
 from mhc_core.clip import Clip, find_clip, load_clip
 from mhc_core.directive import Directive
 from mhc_core.errors import MhcError
 from mhc_core.robot import Mode, Status
+from mhc_core.robot.arm_ik import Arm
 
 _REPEAT_SECONDS = 0.3
 _UNHEARD_SECONDS = 1.0

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mhc_core import digit, kinematics, pose
+from mhc_core import digit, pose
 from mhc_core.clip import Clip
-from mhc_core.robot import Status
+from mhc_core.robot import Status, kinematics
 
 FIGURES = ("mpjpe_m", "angle_rad", "drift_m", "turn_rad", "tilt_rad", "height_m")
 

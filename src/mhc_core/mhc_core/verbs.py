@@ -18,6 +18,6 @@ def info(json: bool = False) -> None:
 
 def urdf() -> None:
     """Print Digit as a URDF, for robot_state_publisher and RViz."""
-    from mhc_core.urdf import describe
+    from mhc_core.robot.urdf import describe
 
     print(describe())

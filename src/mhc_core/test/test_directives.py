@@ -1,17 +1,13 @@
-import subprocess
-import sys
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 from mhc_core import digit, pose
-from mhc_core.blender import Blender
-from mhc_core.controller import Controller
+from mhc_core.control.blender import Blender
+from mhc_core.control.controller import Controller
+from mhc_core.control.mixer import MAX_SOURCES, Mixer
+from mhc_core.control.policy import Policy
 from mhc_core.directive import JOYSTICK, Directive
 from mhc_core.errors import MhcError
-from mhc_core.mixer import MAX_SOURCES, Mixer
-from mhc_core.policy import Policy
 from mhc_core.robot import SENSOR_SIZES, Mode, State
 
 VX, ELBOW = pose.indices(["vx", "left_elbow"])
@@ -153,20 +149,3 @@ def test_hardware_is_driven_gently_by_default():
 @pytest.mark.parametrize("mode", [mode for mode in Mode if mode != Mode.ENGAGED])
 def test_directives_count_only_while_engaged(mode):
     assert not settle(Controller(Policy()), {"vx": 1}, mode=mode).mask.any()
-
-
-def test_the_controller_needs_no_heavy_library():
-    code = "import sys, mhc_core.controller; print(*sys.modules)"
-    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "onnxruntime" in modules and not {"torch", "pydrake", "mujoco", "rclpy"} & set(modules)
-
-
-def test_only_the_nodes_import_ros():
-    modules = [
-        ".".join(path.with_suffix("").parts[-path.parts[::-1].index("src") + 1 :])
-        for path in Path(__file__).parents[2].glob("mhc_*/mhc_*/**/[!_]*.py")
-        if path.stem != "node" and path.parent.name != "ros"
-    ]
-    assert {"mhc_training.trainer", "mhc_retarget.pipeline", "mhc_sim.standalone"} <= set(modules)
-    code = f"import sys; sys.modules.update(rclpy=None, mhc_msgs=None); import {', '.join(modules)}"
-    subprocess.run([sys.executable, "-c", code], check=True)

@@ -2,10 +2,11 @@ import mujoco
 import numpy as np
 import pytest
 
-from mhc_core import digit, kinematics, pose
-from mhc_core.arm_ik import Arm
+from mhc_core import digit, pose
 from mhc_core.cli import main
-from mhc_core.shapes import SHAPES
+from mhc_core.robot import kinematics
+from mhc_core.robot.arm_ik import Arm
+from mhc_core.robot.shapes import SHAPES
 
 REACHABLE = np.tile([0.5, 0.5, 0.6, 0.6, 0.15, 0.15, 0.8, 1.2, 1.0, 0.9], 2)
 

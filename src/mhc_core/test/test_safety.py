@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from mhc_core import digit
+from mhc_core.control.safety import SetpointLimits, Supervisor
 from mhc_core.errors import MhcError
 from mhc_core.robot import SENSOR_SIZES, Command, Mode
-from mhc_core.safety import SetpointLimits, Supervisor
 
 STANDING = {name: np.zeros(size) for name, size in SENSOR_SIZES.items()}
 STANDING |= {"motor_position": digit.STAND, "orientation": np.array([1.0, 0, 0, 0])}

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from mhc_core import digit
-from mhc_core.kinematics import link_frames, site_frame
+from mhc_core.robot.kinematics import link_frames, site_frame
 from mhc_retarget.clearance import ARM_SPHERES, torso_distance
 from mhc_retarget.signals import fill, smooth
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mhc_core.digit import SIDES
-from mhc_core.shapes import ARM_SHAPES, SHAPES, Box, Tube
+from mhc_core.robot.shapes import ARM_SHAPES, SHAPES, Box, Tube
 
 _SPACING = 0.07
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from mhc_core import digit
 from mhc_core.digit import LINKS, SIDES
-from mhc_core.kinematics import joint_angles
 from mhc_core.pose import DT, MAX_PITCH, MAX_ROLL, MAX_TURN_RATE
+from mhc_core.robot.kinematics import joint_angles
 from mhc_retarget.goals import MAX_HEIGHT
 from mhc_retarget.plant import digit_plant
 

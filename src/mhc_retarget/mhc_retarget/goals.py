@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mhc_core.kinematics import attitude_matrix
+from mhc_core.robot.kinematics import attitude_matrix
 from mhc_retarget.arms import arm_guide
 from mhc_retarget.balance import plan_centre
 from mhc_retarget.feet import Feet

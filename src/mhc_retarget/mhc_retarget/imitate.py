@@ -6,8 +6,8 @@ from math import copysign, remainder
 import numpy as np
 
 from mhc_core import digit
-from mhc_core.kinematics import spin
 from mhc_core.pose import DT, MAX_PITCH, MAX_ROLL
+from mhc_core.robot.kinematics import spin
 from mhc_retarget.feet import plan_feet
 from mhc_retarget.goals import (
     ARM_LENGTH,

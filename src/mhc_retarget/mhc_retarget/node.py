@@ -8,14 +8,13 @@ from geometry_msgs.msg import PoseStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from tf2_msgs.msg import TFMessage
 
-from mhc_controller import topics
-from mhc_controller.ros import messages
-from mhc_controller.ros.node import RELIABLE, MhcNode, serve
 from mhc_core.errors import MhcError
 from mhc_msgs.msg import MotionDirective
 from mhc_retarget.live import Live
 from mhc_retarget.mocap import Tracks
 from mhc_retarget.readers.joints import read_joint_map
+from mhc_ros import messages, topics
+from mhc_ros.node import RELIABLE, MhcNode, serve
 
 _MOST_ROWS = 10_000
 # Poses queue up while a piece is being solved.

@@ -8,7 +8,7 @@ import numpy as np
 
 from mhc_core.clip import Clip
 from mhc_core.errors import MhcError
-from mhc_core.kinematics import spin
+from mhc_core.robot.kinematics import spin
 from mhc_retarget.configuration import ATTITUDE, POSITION
 from mhc_retarget.goals import Goals
 from mhc_retarget.human import BONES, Human

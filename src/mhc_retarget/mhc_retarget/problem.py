@@ -11,7 +11,7 @@ from pydrake.math import RollPitchYaw
 
 from mhc_core import digit
 from mhc_core.digit import RODS, SIDES, SITES
-from mhc_core.kinematics import rod_length, spin
+from mhc_core.robot.kinematics import rod_length, spin
 from mhc_retarget.arms import ELBOW_WEIGHT, REST_WEIGHTS
 from mhc_retarget.clearance import ARM_SPHERES, torso_distance
 from mhc_retarget.configuration import (

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mhc_core import kinematics, pose
+from mhc_core import pose
 from mhc_core.digit import GRAVITY, SIDES, SOLE_HALF_SIZE
-from mhc_core.kinematics import Frame, attitude_matrix, site_frame
 from mhc_core.pose import DT
+from mhc_core.robot import kinematics
+from mhc_core.robot.kinematics import Frame, attitude_matrix, site_frame
 from mhc_retarget.configuration import ATTITUDE, JOINTS, POSITION, coordinates
 from mhc_retarget.feet import Feet
 from mhc_retarget.goals import Goals

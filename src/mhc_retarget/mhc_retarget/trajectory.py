@@ -12,8 +12,8 @@ from scipy.interpolate import BPoly
 
 from mhc_core.digit import SIDES
 from mhc_core.errors import MhcError
-from mhc_core.kinematics import spin
 from mhc_core.pose import DT
+from mhc_core.robot.kinematics import spin
 from mhc_retarget.feet import LEFTWARD, lay_feet
 from mhc_retarget.goals import UPPER_ARM_LENGTH, Goals, plan_goals
 from mhc_retarget.signals import length, planar, smooth, unit

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from mhc_core import kinematics, pose
+from mhc_core import pose
+from mhc_core.robot import kinematics
 from mhc_retarget.pipeline import retarget_file
 
 # Each joint's parent and offset, in a T-pose: x left, y up, z forward, for an actor of 1.75 m.

@@ -5,8 +5,8 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from mhc_core import digit
-from mhc_core.kinematics import site_frame, sole_corners
 from mhc_core.pose import ANGLES, DT, INDEX, SPEEDS
+from mhc_core.robot.kinematics import site_frame, sole_corners
 from mhc_retarget.pipeline import retarget_file
 
 Z_UP = Rotation.from_euler("x", 90, degrees=True)

@@ -9,9 +9,9 @@ from scipy.spatial import ConvexHull
 
 from mhc_core import digit, pose
 from mhc_core.clip import clip_files, load_clip
-from mhc_core.kinematics import centre_of_mass, sole_corners
 from mhc_core.pose import ANGLES, DT, SPEEDS
-from mhc_core.shapes import ARM_SHAPES, SHAPES
+from mhc_core.robot.kinematics import centre_of_mass, sole_corners
+from mhc_core.robot.shapes import ARM_SHAPES, SHAPES
 from mhc_retarget.configuration import MAX_STEP
 from mhc_retarget.ik import follow
 from mhc_retarget.imitate import imitate

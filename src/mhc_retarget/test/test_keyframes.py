@@ -4,8 +4,8 @@ import pytest
 from mhc_core.clip import load_clip
 from mhc_core.errors import MhcError
 from mhc_core.files import SHIPPED_CLIPS
-from mhc_core.kinematics import centre_of_mass, site_frame
 from mhc_core.pose import ANGLES, INDEX
+from mhc_core.robot.kinematics import centre_of_mass, site_frame
 from mhc_retarget.pipeline import retarget_file
 from mhc_retarget.trajectory import least_jerk
 

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from mhc_controller import bags
 from mhc_core import pose
 from mhc_core.cli import main
 from mhc_core.clip import load_clip
 from mhc_core.errors import MhcError
 from mhc_retarget.live import Live
 from mhc_retarget.mocap import Tracks
+from mhc_ros import bags
 
 PARTS = {"shoulder": "Arm", "elbow": "ForeArm", "wrist": "Hand"}
 PARTS |= {"hip": "UpLeg", "knee": "Leg", "ankle": "Foot", "toe": "ToeBase"}

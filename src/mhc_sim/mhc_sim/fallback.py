@@ -8,8 +8,8 @@ import numpy as np
 from transforms3d.quaternions import quat2mat
 
 from mhc_core import digit
-from mhc_sim.model import FULL_HZ
-from mhc_sim.robots import Robots
+from mhc_sim.models.robots import Robots
+from mhc_sim.models.specs import FULL_HZ
 
 _KP = np.tile([200.0, 120, 200, 300, 60, 60, 200, 200, 120, 200], 2)
 _KD = np.tile([13.0, 8, 12, 14, 4, 4, 14, 14, 7, 11], 2)

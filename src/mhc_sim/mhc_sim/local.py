@@ -6,11 +6,11 @@ from pathlib import Path
 import mujoco
 
 from mhc_core.client import Client
-from mhc_core.controller import Controller
+from mhc_core.control.controller import Controller
+from mhc_core.control.policy import Policy
 from mhc_core.directive import Directive
 from mhc_core.files import SHIPPED_POLICY
 from mhc_core.pacing import Pacer
-from mhc_core.policy import Policy
 from mhc_core.pose import DT
 from mhc_core.robot import Mode, Status
 from mhc_sim.simulator import Simulator

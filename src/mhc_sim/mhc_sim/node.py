@@ -2,14 +2,14 @@
 
 import time
 
-from mhc_controller import topics
-from mhc_controller.ros.node import serve
-from mhc_controller.ros.robot import RobotNode
 from mhc_core.errors import MhcError
 from mhc_core.pacing import Pacer
 from mhc_core.pose import DT
 from mhc_core.robot import Command
 from mhc_msgs.srv import Push
+from mhc_ros import topics
+from mhc_ros.node import serve
+from mhc_ros.robot_node import RobotNode
 from mhc_sim.simulator import Simulator
 
 # On a busy machine the simulation waits this long for a command, rather than running on without.

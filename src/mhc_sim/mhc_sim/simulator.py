@@ -5,13 +5,13 @@ from contextlib import suppress
 import mujoco
 import numpy as np
 
-from mhc_core import kinematics, safety
+from mhc_core.control import safety
 from mhc_core.errors import MhcError
 from mhc_core.pose import DT, RATE_HZ
-from mhc_core.robot import Command, Mode, Report, State
+from mhc_core.robot import Command, Mode, Report, State, kinematics
 from mhc_sim.fallback import Fallback
-from mhc_sim.model import FULL_HZ
-from mhc_sim.robots import Robots
+from mhc_sim.models.robots import Robots
+from mhc_sim.models.specs import FULL_HZ
 
 MAX_PUSH, _PUSH_STEPS = 500.0, 10  # N s; control steps
 

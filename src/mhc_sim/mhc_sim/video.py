@@ -11,11 +11,11 @@ import imageio
 import mujoco
 import numpy as np
 
-from mhc_core import kinematics
 from mhc_core.errors import MhcError
 from mhc_core.files import atomic
 from mhc_core.pose import RATE_HZ
-from mhc_sim.robots import Robots
+from mhc_core.robot import kinematics
+from mhc_sim.models.robots import Robots
 
 _WIDTH, _HEIGHT, _STEPS_PER_FRAME = 640, 480, 2
 _HUMAN_OFFSET, _HUMAN_COLOUR = np.array([0, 0.9, 0]), np.array([0.92, 0.47, 0.12, 1], np.float32)

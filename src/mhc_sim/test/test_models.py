@@ -2,12 +2,13 @@ import mujoco
 import numpy as np
 import pytest
 
-from mhc_core import digit, kinematics
-from mhc_core.policy import Policy
-from mhc_sim import model as models
-from mhc_sim.drives import deliverable
-from mhc_sim.robots import Robots
-from mhc_sim.variation import vary
+from mhc_core import digit
+from mhc_core.control.policy import Policy
+from mhc_core.robot import kinematics
+from mhc_sim.models import specs as models
+from mhc_sim.models.drives import deliverable
+from mhc_sim.models.robots import Robots
+from mhc_sim.models.variation import vary
 
 GAINS = np.full(20, 400.0), np.full(20, 10.0)
 

@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from mhc_core import digit, pose
-from mhc_core.blender import Blender
+from mhc_core.control.blender import Blender
 from mhc_training.agent.perception import TARGET_HIGH, TARGET_LOW
 from mhc_training.config import Stage
 from mhc_training.library import Library

@@ -10,9 +10,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from mhc_core.clip import gather_clips
+from mhc_core.control.policy import Policy
 from mhc_core.files import SHIPPED_CLIPS, atomic
-from mhc_core.policy import Policy
-from mhc_sim.evaluation import evaluate
+from mhc_sim.evaluation.protocol import evaluate
 from mhc_training import runs
 from mhc_training.config import Recipe
 from mhc_training.recipes import RECIPES

@@ -10,7 +10,8 @@ from pathlib import Path
 import onnx
 import torch
 
-from mhc_core import digit, policy, pose
+from mhc_core import digit, pose
+from mhc_core.control import policy
 from mhc_core.files import atomic
 from mhc_training.agent.agent import KD, KP
 from mhc_training.agent.perception import TARGET_HIGH, TARGET_LOW, Sensors

@@ -7,11 +7,12 @@ import numpy as np
 from mujoco.batch import Batch
 from transforms3d.quaternions import qmult
 
-from mhc_core import digit, kinematics
+from mhc_core import digit
 from mhc_core.pose import DT, RATE_HZ
-from mhc_sim import model as models
-from mhc_sim.drives import deliverable
-from mhc_sim.variation import DAMPING_RANGE, ENCODER_OFFSET, vary
+from mhc_core.robot import kinematics
+from mhc_sim.models import specs as models
+from mhc_sim.models.drives import deliverable
+from mhc_sim.models.variation import DAMPING_RANGE, ENCODER_OFFSET, vary
 from mhc_training.agent.agent import KD, KP
 from mhc_training.config import Recipe, Stage
 

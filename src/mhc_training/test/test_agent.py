@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 import torch
 
-from mhc_core import digit, kinematics, pose
+from mhc_core import digit, pose
 from mhc_core.clip import find_clip, load_clip
-from mhc_core.policy import Policy
-from mhc_sim.robots import Robots
+from mhc_core.control.policy import Policy
+from mhc_core.robot import kinematics
+from mhc_sim.models.robots import Robots
 from mhc_training.agent import leg, restraint
 from mhc_training.agent.agent import KD, KP, Agent
 from mhc_training.agent.perception import Sensors

@@ -9,7 +9,7 @@ import torch
 from mhc_core import digit, pose
 from mhc_core.cli import main
 from mhc_core.clip import find_clip, load_clip
-from mhc_core.policy import Policy
+from mhc_core.control.policy import Policy
 from mhc_sim.local import LocalClient
 from mhc_training import experiments, runs
 from mhc_training.agent.perception import Sensors

@@ -13,8 +13,8 @@ import torch
 from mhc_core import pose
 from mhc_core.cli import main
 from mhc_core.clip import Clip
-from mhc_core.policy import Policy
-from mhc_sim.robots import Robots
+from mhc_core.control.policy import Policy
+from mhc_sim.models.robots import Robots
 from mhc_training.agent.perception import Sensors
 from mhc_training.checkpoint import SHIPPED, load_checkpoint
 from mhc_training.config import Ppo, Recipe, Stage

@@ -13,7 +13,6 @@ import psutil
 from websockets.sync.client import connect
 
 from mhc_bench.measure import Rows, at_both_sizes, megabytes
-from mhc_controller.bridge.json_api import PROTOCOL
 from mhc_controller.processes import Processes, stop_all
 from mhc_controller.ros.client import RosClient
 from mhc_controller.stack import Stack
@@ -23,6 +22,7 @@ from mhc_core.directive import JOYSTICK, TOP_PRIORITY, Directive
 from mhc_core.files import SHIPPED_CLIPS
 from mhc_core.robot import Mode
 from mhc_core.tracking import Trace
+from mhc_digit.bridge.json_api import PROTOCOL
 
 
 @contextmanager

@@ -10,16 +10,15 @@ import psutil
 import rclpy
 
 from mhc_bench.measure import MHC, Rows, at_both_sizes, cost_of, spread, timed
-from mhc_controller import bags, topics
-from mhc_controller.ros import messages
 from mhc_controller.ros.client import RosClient
-from mhc_controller.ros.node import RELIABLE
 from mhc_controller.stack import Stack
 from mhc_core import pose
 from mhc_core.clip import Clip
 from mhc_core.directive import Directive
 from mhc_core.robot import Command, Report
 from mhc_msgs.msg import MotionDirective
+from mhc_ros import bags, messages, topics
+from mhc_ros.node import RELIABLE
 from mhc_sim.node import SimulatorNode
 
 _SECONDS = 10

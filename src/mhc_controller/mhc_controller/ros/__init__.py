@@ -1,1 +1,1 @@
-"""The only part of MHC that imports ROS: thin nodes, and the conversions they share."""
+"""The Python API over ROS."""

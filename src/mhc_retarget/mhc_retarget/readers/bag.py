@@ -17,7 +17,7 @@ def is_bag(path: Path) -> bool:
 
 
 def read_bag(path: Path, options: Options) -> Human:
-    from mhc_controller import bags  # slow to import, and seldom needed
+    from mhc_ros import bags  # slow to import, and seldom needed
 
     tracks, first = Tracks(read_joint_map(options.joint_map)), None
     for topic, kind, arrival, data in bags.read(path, (_TRANSFORMS, _POSE)):

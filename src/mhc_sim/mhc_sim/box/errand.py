@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mhc_core import digit, kinematics
-from mhc_core.arm_ik import Arm
+from mhc_core import digit
 from mhc_core.client import Client
 from mhc_core.directive import Directive
 from mhc_core.errors import MhcError
 from mhc_core.pose import RATE_HZ
-from mhc_core.robot import Mode
+from mhc_core.robot import Mode, kinematics
+from mhc_core.robot.arm_ik import Arm
 from mhc_sim.box.scene import BOX_HALF_SIZE, TABLE_HEIGHT, Scene, Spot
 
 _REACH, _RUN_UP = 0.47, 0.95  # m from a table's middle: where to work, and where to line up

@@ -7,8 +7,8 @@ import mujoco
 import numpy as np
 from transforms3d.euler import euler2quat
 
-from mhc_sim.model import full_spec
-from mhc_sim.robots import Robots
+from mhc_sim.models.robots import Robots
+from mhc_sim.models.specs import full_spec
 
 BOX_MASS, BOX_HALF_SIZE = 3.0, np.array([0.12, 0.16, 0.15])
 TABLE_HEIGHT, _TABLE_HALF_SIZE = 0.75, (0.2, 0.35, 0.02)

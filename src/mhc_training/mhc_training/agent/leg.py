@@ -11,7 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from mhc_core import digit, kinematics
+from mhc_core import digit
+from mhc_core.robot import kinematics
 from mhc_training.agent.sides import constant, join, other
 
 _ZERO = kinematics.link_frames({})

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from mhc_core import digit, kinematics, pose
+from mhc_core import digit, pose
 from mhc_core.pose import DT
+from mhc_core.robot import kinematics
 from mhc_training.agent.sides import constant
 from mhc_training.paper.agent import Memory, Situation
 from mhc_training.world import Truth

@@ -1,0 +1,92 @@
+"""The controller node: answers each state of the robot with a command."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.clock import Clock, ClockType
+
+from mhc_core import pose
+from mhc_core.control.controller import Controller, HardwareLimits
+from mhc_core.control.policy import Policy
+from mhc_core.directive import Directive
+from mhc_core.errors import MhcError
+from mhc_core.files import SHIPPED_POLICY
+from mhc_core.robot import Mode, State, Status
+from mhc_msgs.msg import ControllerStatus, MotionDirective, PdCommand, RobotState
+from mhc_ros import messages, topics
+from mhc_ros.node import LATEST, RELIABLE, MhcNode, serve
+
+_SILENT_SECONDS = 0.5
+
+
+class ControllerNode(MhcNode):
+    def __init__(self) -> None:
+        super().__init__("controller")
+        policy = Policy(Path(self.parameter("policy", "") or SHIPPED_POLICY))
+        self._controller = Controller(policy, self.settings(HardwareLimits))
+        self._status: Status | None = None
+        self._heard = time.monotonic()
+        self._step_seconds: list[float] = []
+        self._commands = self.create_publisher(PdCommand, topics.COMMAND, LATEST)
+        self._statuses = self.create_publisher(ControllerStatus, topics.STATUS, 10)
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self.create_subscription(RobotState, topics.STATE, self._on_state, LATEST)
+        self.create_subscription(MotionDirective, topics.DIRECTIVE, self._on_directive, RELIABLE)
+        self.create_timer(1.0, self._report, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def _on_directive(self, message: MotionDirective) -> None:
+        try:
+            if time.monotonic() - self._heard < _SILENT_SECONDS:
+                self._controller.offer(Directive.from_message(message))
+        except MhcError as error:
+            text = f"rejected a directive from {message.source[:80]!r}: {error}"
+            self.get_logger().error(text, throttle_duration_sec=0.2)
+
+    def _on_state(self, message: RobotState) -> None:
+        now = time.monotonic()
+        followed = self._status.state.sequence if self._status else message.sequence - 1
+        if not 0 < message.sequence - followed < 1000 and now - self._heard < _SILENT_SECONDS:
+            self.warn(f"ignoring a second robot, or a recording, on {topics.STATE}")
+            return
+        command, self._status = self._controller.step(State.from_message(message))
+        self._commands.publish(messages.from_command(command))
+        self._heard = now
+        self._step_seconds.append(time.monotonic() - now)
+        if self._statuses.get_subscription_count():
+            self._statuses.publish(messages.from_status(self._status, message))
+
+    def _report(self) -> None:
+        age, steps = time.monotonic() - self._heard, self._step_seconds
+        if clamped := ", ".join(np.array(pose.FIELDS)[self._controller.clamped]):
+            self.warn(f"clamped to the policy's range or the hardware limits: {clamped}")
+        values = {
+            "steps": str(len(steps)),
+            "step_ms_median": f"{np.median(steps or [0]) * 1e3:.2f}",
+            "step_ms_max": f"{max(steps, default=0) * 1e3:.2f}",
+            "state_age_s": f"{age:.3f}",
+            "sources": ", ".join(self._status.sources if self._status else ()),
+            "clamped": clamped,
+        }
+        level, summary = DiagnosticStatus.STALE, "no state from the robot"
+        if self._status and age < _SILENT_SECONDS:
+            state = self._status.state
+            level = DiagnosticStatus.ERROR if state.mode == Mode.STOPPED else DiagnosticStatus.OK
+            summary = f"{state.mode.name.lower()}: {state.reason}"
+        pairs = [KeyValue(key=key, value=value) for key, value in values.items()]
+        status = DiagnosticStatus(
+            level=level, name="mhc: controller", message=summary, values=pairs
+        )
+        report = DiagnosticArray(status=[status])
+        report.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(report)
+        self._step_seconds, self._controller.clamped[:] = [], False
+
+
+def main() -> None:
+    serve(ControllerNode)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""From directives to commands: mixer, blender, policy and safety."""

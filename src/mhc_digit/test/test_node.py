@@ -1,0 +1,94 @@
+"""The bridge node on the emulator, over real rclpy."""
+
+import signal
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+pytest.importorskip("rclpy")
+from mhc_controller.stack import Stack
+from mhc_core.errors import MhcError
+from mhc_core.robot import Mode
+from ros_helpers import await_mode, engage, press
+
+
+@pytest.fixture
+def hardware(spawn, emulator, digit):
+    """The real robot's nodes, each in our hands, on the emulator."""
+    endpoint = emulator.endpoint
+    commands = Stack("digit", endpoint.address, endpoint.library, headless=True).commands()
+    for port in ("send_port", "listen_port", "json_port"):
+        commands["bridge"] += ["-p", f"{port}:={getattr(endpoint, port)}"]
+    nodes = {name: spawn(*command) for name, command in commands.items()}
+    await_mode(digit, Mode.IDLE)
+    return nodes
+
+
+def test_nodes_keep_off_shared_memory_and_listen_on_loopback(hardware, digit, eventually):
+    for name, node in hardware.items():
+        eventually(lambda name=name: name in digit.node.get_node_names())
+        process = psutil.Process(node.pid)
+        assert not [part.path for part in process.memory_maps() if "/shm/fastrtps" in part.path]
+        # Higher ports are the system's, for sockets that only send.
+        listening = {s.laddr.ip for s in process.net_connections("udp") if s.laddr.port < 32768}
+        assert listening == {"127.0.0.1"}
+        assert process.rlimit(psutil.RLIMIT_FSIZE) == psutil.Process().rlimit(psutil.RLIMIT_FSIZE)
+        assert "SHM" not in node.output()
+    assert eventually(
+        lambda: all(f.stat().st_size != 1 for f in Path("/dev/shm").glob("fastrtps*"))
+    )
+
+
+def test_only_a_live_operator_engages_and_only_when_alone(
+    hardware, emulator, digit, spawn, eventually
+):
+    press(digit, (), (9,), (9, 6), age=60)
+    assert emulator.modes() == [] and "old stamp" in hardware["teleop"].output()
+    rival = spawn(*Stack().commands()["simulator"])
+    eventually(lambda: digit.node.count_publishers("digit/state") == 2)
+    time.sleep(1)
+    with suppress(MhcError):  # both offer the service, and either may answer first
+        digit.request("engage")
+    eventually(lambda: "refused to engage: two robots" in hardware["bridge"].output())
+    rival.terminate()
+    rival.wait()
+    digit.sleep(1)
+    press(digit, (), (9,), (9, 6))
+    await_mode(digit, Mode.ENGAGED)
+    digit.play("wave").wait()
+    press(digit, (), (1,))
+    await_mode(digit, Mode.STOPPED)
+    assert emulator.modes() == [("low-level-api", "request"), ("damping", "request")]
+
+
+@pytest.mark.parametrize(
+    ("node", "number"),
+    [("bridge", signal.SIGINT), ("bridge", signal.SIGKILL), ("controller", signal.SIGKILL)],
+)
+def test_the_robot_is_handed_back_when_a_node_ends(
+    hardware, emulator, digit, eventually, node, number
+):
+    engage(digit)
+    digit.hold(vx=0.3)
+    digit.sleep(1)
+    fast_loop = psutil.Process(hardware["bridge"].pid).children()[0]
+    hardware[node].send_signal(number)
+    eventually(lambda: len(emulator.modes()) == 2)
+    time.sleep(1)
+    assert emulator.modes()[1] == ("locomotion", "request") and not emulator.log()["has_fallen"]
+    if node == "bridge":
+        eventually(lambda: not fast_loop.is_running() or fast_loop.status() == "zombie")
+
+
+def test_a_second_controller_ends_the_engagement(hardware, emulator, digit, spawn, eventually):
+    engage(digit)
+    spawn(*Stack().commands()["controller"])
+    eventually(lambda: len(emulator.modes()) == 2)
+    assert emulator.modes()[1] == ("locomotion", "request")
+    eventually(lambda: digit.node.count_publishers("digit/command") == 2)
+    time.sleep(1)
+    with pytest.raises(MhcError, match="two controllers"):
+        digit.request("engage")

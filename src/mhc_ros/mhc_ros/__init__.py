@@ -1,0 +1,1 @@
+"""What every node needs from ROS 2: messages, the node base, a connection, and bags."""

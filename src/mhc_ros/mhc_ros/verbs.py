@@ -1,0 +1,74 @@
+"""`mhc bag`, `mhc replay`, `mhc record` and `mhc plot`."""
+
+from pathlib import Path
+from typing import Literal
+
+from mhc_core.errors import MhcError
+from mhc_ros.environment import use_ros
+
+Storage = Literal["mcap", "sqlite3"]
+
+
+def bag(clip: str, /, out: Path, storage: Storage = "mcap") -> None:
+    """Write a clip as a rosbag2 of directives.
+
+    Args:
+        clip: A clip file, or the name of a shipped clip.
+        out: A new folder for the bag.
+        storage: The bag's file format.
+    """
+    from mhc_core.clip import find_clip, load_clip
+    from mhc_ros.bags import write_clip
+
+    write_clip(load_clip(find_clip(clip)), out, storage)
+
+
+def replay(bag: Path, /, loop: bool = False, network: bool = False) -> None:
+    """Play a bag's input topics into a running stack.
+
+    Args:
+        bag: A rosbag2 folder.
+        loop: Start again at the end, until Ctrl-C.
+        network: Let ROS reach other hosts.
+    """
+    use_ros(network)
+    from mhc_ros.node import serve
+    from mhc_ros.recording import Replayer
+
+    serve(lambda: Replayer(bag, loop))
+
+
+def record(out: Path, seconds: float = 0, storage: Storage = "mcap", network: bool = False) -> None:
+    """Record the directives and the tracking of a running stack.
+
+    Args:
+        out: A new folder for the bag.
+        seconds: How long; 0 records until Ctrl-C.
+        storage: The bag's file format.
+        network: Let ROS reach other hosts.
+    """
+    use_ros(network)
+    from mhc_ros.node import serve
+    from mhc_ros.recording import Recorder
+
+    serve(lambda: Recorder(out, storage, seconds))
+
+
+def plot(bag: Path, /, out: Path) -> None:
+    """Plot how well a recorded run was followed.
+
+    Args:
+        bag: A rosbag2 folder that holds mhc/status.
+        out: The .png, .svg or .pdf file to write.
+    """
+    from mhc_core.tracking import Trace
+    from mhc_ros.bags import read_statuses
+    from mhc_ros.plot import plot_tracking
+
+    if out.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise MhcError(f"{out}: a plot's name ends in .png, .svg or .pdf")
+    if len(statuses := read_statuses(bag)) < 3:
+        raise MhcError(f"{bag} holds no run: was the stack up while it was recorded?")
+    trace = Trace.of(statuses)
+    plot_tracking(trace, out)
+    print(trace.summary())

@@ -1,0 +1,1 @@
+../../cmake/colcon_setup.py

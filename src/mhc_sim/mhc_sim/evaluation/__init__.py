@@ -1,0 +1,1 @@
+"""Measures a policy, and reports the result."""

@@ -1,0 +1,1 @@
+"""Digit as MuJoCo models, with its drives and their variation."""

@@ -1,0 +1,1 @@
+"""Driving with a gamepad or `cmd_vel`."""

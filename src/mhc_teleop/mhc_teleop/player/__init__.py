@@ -1,0 +1,1 @@
+"""Plays one clip in simulation."""

@@ -1,0 +1,48 @@
+"""The input nodes, over real rclpy."""
+
+import pytest
+
+pytest.importorskip("rclpy")
+from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
+from sensor_msgs.msg import Joy
+
+from mhc_controller.ros.client import RosClient
+from mhc_core import pose
+from mhc_core.robot import Mode
+from ros_helpers import await_mode, press, repeat, target
+
+
+def test_every_input_reaches_the_robot(spawn, digit):
+    spawn("mhc", "up", "--headless", "--vr")
+    await_mode(digit, Mode.ENGAGED)
+    twist, stamped = Twist(), TwistStamped()
+    twist.linear.x, stamped.twist.angular.z = 0.25, 0.5
+    with RosClient() as another:  # one node cannot publish a topic with two types
+        repeat(another, "cmd_vel", lambda: twist, 0.6)
+        assert target(another, "vx") == 0.25
+    repeat(digit, "cmd_vel", lambda: stamped, 1.0)
+    assert (target(digit, "vx"), target(digit, "turn_rate")) == (0, 0.5)
+
+    walking = digit.hold(vx=0.3)
+    press(digit, (), (9,), (9,))
+    assert "joystick" in digit.status.sources and target(digit, "vx") == 0
+    digit.sleep(1)
+    assert "joystick" not in digit.status.sources
+    walking.cancel()
+
+    poses = {
+        part: digit.node.create_publisher(PoseStamped, f"vr/{part}", 10)
+        for part in ("head", "left_hand")
+    }
+    ticks = iter(range(100))
+
+    def headset():
+        tick = next(ticks)
+        for publisher, height in zip(poses.values(), (1.6, 1.3), strict=True):
+            message = PoseStamped()
+            message.pose.position.x, message.pose.position.z = (1.6 - height) + 1e-4 * tick, height
+            publisher.publish(message)
+        return Joy(axes=[0.0] * 4, buttons=[int(tick > 5), 0, 0, 0])
+
+    repeat(digit, "vr/joy", headset, 1.2)
+    assert "vr" in digit.status.sources and digit.status.mask[pose.INDEX["left_elbow"]]
