@@ -7,19 +7,22 @@ from dataclasses import fields
 from typing import Any, TypeVar
 
 import rclpy
-from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
 from mhc_core.errors import MhcError
+from mhc_core.settings import Setting
 from mhc_core.stopping import Stop
+from mhc_ros.parameters import Parameters
 from mhc_ros.transport import udp_only
 
 LATEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 STREAM = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)  # hears any publisher
 RELIABLE = QoSProfile(depth=64)
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 T = TypeVar("T", bound=Any)
 
@@ -28,21 +31,32 @@ class MhcNode(Node):
     def __init__(self, name: str) -> None:
         with udp_only():
             super().__init__(name)
-        self.stopping = Stop()
+        self.stopping, self._declared = Stop(), Parameters(self)
         self.spinner = SingleThreadedExecutor()
         self.spinner.add_node(self)
 
-    def parameter(self, name: str, default: T) -> T:
-        """Read once, at the start. An integer is as good as a float."""
-        descriptor = ParameterDescriptor(read_only=True, dynamic_typing=True)
-        value = self.declare_parameter(name, default, descriptor).value
-        if not isinstance(value, int | float if isinstance(default, float) else type(default)):
-            raise MhcError(f"parameter {name} is {value!r}; valid: a {type(default).__name__}")
-        return type(default)(value)
+    def parameter(
+        self,
+        name: str,
+        default: T,
+        description: str = "",
+        within: tuple[float, float] | None = None,
+        on_change: Callable[[T], object] | None = None,
+    ) -> T:
+        """Its value at the start. With `on_change`, which may raise `MhcError`, it can be set."""
+        changed = on_change and (lambda values: on_change(values[name]))
+        settings = {name: Setting(default, description, within)}
+        return self._declared.declare(settings, changed)[name]
 
-    def settings(self, kind: type[T]) -> T:
-        """A dataclass, with a parameter for each of its fields."""
-        return kind(**{f.name: self.parameter(f.name, f.default) for f in fields(kind)})
+    def settings(self, kind: type[T], on_change: Callable[[T], object] | None = None) -> T:
+        """The same for a dataclass, with a parameter for each of its fields."""
+        changed = on_change and (lambda values: on_change(kind(**values)))
+        settings = {field.name: Setting.of(field) for field in fields(kind)}
+        return kind(**self._declared.declare(settings, changed))
+
+    def every(self, seconds: float, callback: Callable[[], object]) -> None:
+        """On the steady clock, so that it goes on when simulated time stands still."""
+        self.create_timer(seconds, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def warn(self, text: str) -> None:
         self.get_logger().warning(text, throttle_duration_sec=2.0)
