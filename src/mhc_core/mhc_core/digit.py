@@ -5,10 +5,12 @@ right is its mirror image. Every joint turns about the z axis of its link.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import radians
 
 import numpy as np
-from transforms3d.euler import euler2mat
+
+from mhc_core.rotations import euler_matrix
 
 Vector = tuple[float, float, float]
 
@@ -54,9 +56,9 @@ class Link:
     products: Vector  # xy, xz, yz, likewise
     joint: Joint
 
-    @property
+    @cached_property
     def rotation(self) -> np.ndarray:
-        return rotation(self.euler)
+        return euler_matrix(self.euler)
 
     @property
     def inertia(self) -> np.ndarray:
@@ -86,9 +88,12 @@ class Site:
     position: Vector
     euler: Vector = (0, 0, 0)
 
+    @cached_property
+    def rotation(self) -> np.ndarray:
+        return euler_matrix(self.euler)
 
-def rotation(euler: Vector) -> np.ndarray:
-    return np.asarray(euler2mat(*np.radians(euler), axes="rxyz"))
+
+rotation = euler_matrix
 
 
 def right_name(name: str) -> str:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mhc_core import digit
+from mhc_core import digit, rotations
 from mhc_core.digit import LINKS, RODS, SIDES, SITES, Vector
+from mhc_core.rotations import Z, spin
 
 KEYPOINTS = tuple(f"{side}_{part}" for part in ("hand", "elbow", "knee", "foot") for side in SIDES)
 
@@ -26,39 +27,12 @@ class Frame(NamedTuple):
 ORIGIN = Frame(np.zeros(3), np.eye(3))
 
 
-def spin(axis: int, angle: np.ndarray | float) -> np.ndarray:
-    """Rotation matrices about the x (0), y (1) or z (2) axis."""
-    i, j = (axis + 1) % 3, (axis + 2) % 3
-    matrix = np.zeros((*np.shape(angle), 3, 3))
-    matrix[..., axis, axis] = 1
-    matrix[..., i, i] = matrix[..., j, j] = np.cos(angle)
-    matrix[..., j, i] = np.sin(angle)
-    matrix[..., i, j] = -matrix[..., j, i]
-    return matrix
-
-
-def attitude_matrix(attitude: np.ndarray) -> np.ndarray:
-    """Rz(yaw) Ry(pitch) Rx(roll), from (..., 3) roll, pitch and yaw."""
-    return spin(2, attitude[..., 2]) @ spin(1, attitude[..., 1]) @ spin(0, attitude[..., 0])
-
-
-def attitude_of(quaternion: np.ndarray) -> np.ndarray:
-    """Roll, pitch and yaw of (..., 4) unit quaternions, w first."""
-    w, x, y, z = np.moveaxis(quaternion, -1, 0)
-    roll = np.arctan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y))
-    pitch = np.arcsin(np.clip(2 * (w * y - x * z), -1, 1))
-    yaw = np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z))
-    return np.stack([roll, pitch, yaw], axis=-1)
-
-
-@cache
-def _mount(name: str) -> np.ndarray:
-    return LINKS[name].rotation
+attitude_matrix, attitude_of = rotations.attitude_matrix, rotations.quaternion_attitude
 
 
 def child_frame(parent: Frame, name: str, angle: np.ndarray | float) -> Frame:
     link = LINKS[name]
-    turned = parent.rotation @ _mount(name) @ spin(2, link.joint.axis * angle)
+    turned = parent.rotation @ link.rotation @ spin(Z, link.joint.axis * angle)
     return Frame(parent.point(link.position), turned)
 
 
@@ -74,7 +48,7 @@ def link_frames(angles: Mapping[str, np.ndarray], base: Frame = ORIGIN) -> dict[
 def site_frame(frames: Mapping[str, Frame], name: str) -> Frame:
     site = SITES[name]
     link = frames[site.link]
-    return Frame(link.point(site.position), link.rotation @ digit.rotation(site.euler))
+    return Frame(link.point(site.position), link.rotation @ site.rotation)
 
 
 def rod_span(frames: Mapping[str, Frame], name: str) -> np.ndarray:

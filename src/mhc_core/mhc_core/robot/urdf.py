@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
-from transforms3d.euler import mat2euler
 
-from mhc_core import digit
+from mhc_core import digit, rotations
 from mhc_core.robot.shapes import SHAPES, Box, Shape
 
 
@@ -14,10 +13,14 @@ def _text(values: Iterable[float]) -> str:
     return " ".join(f"{value:.8g}" for value in values)
 
 
-def _visual(link: Element, shape: Shape, at: Iterable[float], rpy: Iterable[float]) -> Element:
+def _rpy(turn: np.ndarray) -> str:
+    return _text(rotations.matrix_attitude(turn))
+
+
+def _visual(link: Element, shape: Shape, at: Iterable[float], turn: np.ndarray) -> Element:
     """Returns its empty geometry."""
     visual = SubElement(link, "visual")
-    SubElement(visual, "origin", xyz=_text(at), rpy=_text(rpy))
+    SubElement(visual, "origin", xyz=_text(at), rpy=_rpy(turn))
     material = SubElement(visual, "material", name=shape.name)
     SubElement(material, "color", rgba=_text((*shape.colour, 1)))
     return SubElement(visual, "geometry")
@@ -25,16 +28,16 @@ def _visual(link: Element, shape: Shape, at: Iterable[float], rpy: Iterable[floa
 
 def _draw(link: Element, shape: Shape) -> None:
     if isinstance(shape, Box):
-        geometry = _visual(link, shape, shape.centre, mat2euler(digit.rotation(shape.euler)))
+        geometry = _visual(link, shape, shape.centre, rotations.euler_matrix(shape.euler))
         SubElement(geometry, "box", size=_text(np.multiply(shape.half_size, 2)))
         return
-    x, y, z = span = np.subtract(shape.end, shape.start)
-    rpy = 0, np.arctan2(np.hypot(x, y), z), np.arctan2(y, x)
+    span = np.subtract(shape.end, shape.start)
+    turn = rotations.quaternion_matrix(rotations.between((0, 0, 1), span))
     radius, length = str(shape.radius), f"{np.linalg.norm(span):.8g}"
-    geometry = _visual(link, shape, shape.start + span / 2, rpy)
+    geometry = _visual(link, shape, shape.start + span / 2, turn)
     SubElement(geometry, "cylinder", radius=radius, length=length)
     for end in (shape.start, shape.end) if shape.kind == "capsule" else ():
-        SubElement(_visual(link, shape, end, rpy), "sphere", radius=radius)
+        SubElement(_visual(link, shape, end, turn), "sphere", radius=radius)
 
 
 def _add_link(robot: Element, link: digit.Link) -> Element:
@@ -54,7 +57,7 @@ def _add_joint(robot: Element, link: digit.Link) -> None:
     element = SubElement(robot, "joint", name=link.name, type=kind)
     SubElement(element, "parent", link=link.parent)
     SubElement(element, "child", link=link.name)
-    SubElement(element, "origin", xyz=_text(link.position), rpy=_text(mat2euler(link.rotation)))
+    SubElement(element, "origin", xyz=_text(link.position), rpy=_rpy(link.rotation))
     SubElement(element, "axis", xyz=f"0 0 {joint.axis}")
     if joint.degrees:
         values = *joint.limits, *((drive.torque, drive.speed) if drive else (0, 0))
