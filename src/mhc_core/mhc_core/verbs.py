@@ -6,14 +6,19 @@ from mhc_core.files import SHIPPED_CLIPS, SHIPPED_POLICY
 
 
 def info(json: bool = False) -> None:
-    """Show where the shipped policy and clips are.
+    """Show where the shipped policies and clips are.
 
     Args:
         json: Print one JSON object.
     """
-    facts = {"policy": SHIPPED_POLICY, "clips": SHIPPED_CLIPS}
-    lines = (f"{key}: {value}" for key, value in facts.items())
-    print(dumps(facts, default=str) if json else "\n".join(lines))
+    from mhc_core.control.policy import shipped_policies
+
+    facts, policies = {"policy": SHIPPED_POLICY, "clips": SHIPPED_CLIPS}, shipped_policies()
+    if json:
+        print(dumps(facts | {"policies": policies}, default=str))
+        return
+    for key, value in (facts | {"policies": ", ".join(policies)}).items():
+        print(f"{key}: {value}")
 
 
 def urdf() -> None:
