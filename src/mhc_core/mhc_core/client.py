@@ -5,74 +5,32 @@ simulates one in this process.
 """
 
 import math
-import secrets
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
 from mhc_core import pose
 from mhc_core.clip import Clip, find_clip, load_clip
+from mhc_core.control.playback import Playback
 from mhc_core.directive import Directive
 from mhc_core.errors import MhcError
-from mhc_core.robot import Mode, Status
+from mhc_core.motion import Hold, Motion, Play, Reach
+from mhc_core.robot import Status
 from mhc_core.robot.arm_ik import Arm
+from mhc_core.robot.skeleton import measured_pose
 
-_REPEAT_SECONDS = 0.3
-_UNHEARD_SECONDS = 1.0
-
-
-class Motion:
-    """One source of directives, from its start to its end."""
-
-    def __init__(self, client: "Client", directive: Directive, seconds: float) -> None:
-        self._client, self._directive, self._seconds = client, directive, seconds
-        self._started: int | None = None
-        self._sent = client.status.state.sequence
-        self._waiting_since = self._sent
-        self.steps = 0  # since it began
-        self.done = False
-        self.failure = ""  # why it ended early
-
-    def _follow(self, status: Status) -> None:
-        now, heard = status.state.sequence, self._directive.source in status.sources
-        if heard and self._started is None:
-            self._started = now
-        self.steps = now - (self._started or now)
-        if status.state.mode != Mode.ENGAGED:
-            self._end(f"the robot is not engaged: {status.state.reason}")
-        elif self._started and (self.steps + 1) * pose.DT >= self._seconds - 1e-9:
-            self._end("", withdraw=self._directive.loop)
-        elif not heard and (now - self._waiting_since) * pose.DT > _UNHEARD_SECONDS:
-            self._end("the controller dropped the directive")
-        elif self._directive.loop and (now - self._sent) * pose.DT > _REPEAT_SECONDS:
-            self._sent = now
-            self._client.send(self._directive)
-
-    def _end(self, failure: str, withdraw: bool = True) -> None:
-        self.failure, self.done = failure, True
-        if withdraw:
-            self._client.send(Directive.of(source=self._directive.source))
-
-    def cancel(self) -> None:
-        with self._client.lock:
-            if not self.done:
-                self._end("")
-
-    def wait(self) -> None:
-        """Until the end. Raises `MhcError` if the robot did not get there."""
-        while not self.done:
-            self._client.next_status()
-        if self.failure:
-            raise MhcError(self.failure)
+M = TypeVar("M", bound=Motion)
 
 
 class Client(ABC):
-    """Motions run side by side; where two give the same field, the later one wins."""
+    """Motions run side by side; where two give the same field, the later one wins.
+
+    Every motion ends by itself if this program dies.
+    """
 
     status: Status  # the latest
 
@@ -111,16 +69,12 @@ class Client(ABC):
             self.status = status
             self._motions = [motion for motion in self._motions if not motion.done]
             for motion in self._motions:
-                motion._follow(status)
+                motion.follow(status)
 
-    def _start(self, directive: Directive, seconds: float) -> Motion:
-        """Its source is made unique, so that motions do not replace each other."""
-        if not directive.names:
-            raise MhcError("the motion gives no field")
-        directive = replace(directive, source=f"{directive.source} #{secrets.token_hex(3)}")
+    def _start(self, motion: M) -> M:
         with self.lock:
-            self._motions.append(motion := Motion(self, directive, seconds))
-            self.send(directive)
+            self._motions.append(motion)
+            motion.send()
         return motion
 
     def sleep(self, seconds: float) -> None:
@@ -130,8 +84,8 @@ class Client(ABC):
             self.next_status()
 
     def hold(self, seconds: float = math.inf, **fields: float) -> Motion:
-        """Follow pose fields, such as `vx=0.5`. It ends by itself if this program dies."""
-        return self._start(replace(Directive.holding(fields, "hold"), loop=True), seconds)
+        """Follow pose fields, such as `vx=0.5`."""
+        return self._start(Hold(self, fields, seconds))
 
     def reach(
         self,
@@ -140,19 +94,21 @@ class Client(ABC):
         seconds: float = math.inf,
     ) -> Motion:
         """Hold hands at points in the base frame, in metres, or as near as they go."""
-        fields: dict[str, float] = {}
+        points, fields = {}, {}
         for side, point in (("left", left), ("right", right)):
             if point is not None:
                 if np.shape(point) != (3,) or not np.isfinite(point).all():
                     raise MhcError(f"{side}={point}; valid: three finite numbers, x, y and z")
-                fields |= Arm(side).reach(np.array(point, float))
-        return self.hold(seconds, **fields)
+                points[side] = np.array(point, float)
+                fields |= Arm(side).reach(points[side])
+        return self._start(Reach(self, points, fields, seconds))
 
     def play(
         self, clip: Clip | Path | str, only: np.ndarray | bool = True, loop: bool = False
-    ) -> Motion:
+    ) -> Play:
         """Play a clip, a clip file or a shipped clip by name, or `only` the fields of a mask."""
         clip = clip if isinstance(clip, Clip) else load_clip(find_clip(str(clip)))
-        return self._start(
-            Directive.playing(clip, only, "clip", loop), math.inf if loop else clip.seconds
-        )
+        status = self.status
+        present = np.where(status.mask, status.target, measured_pose(status.state.sensors))
+        name = f"clip {clip.name}".strip()
+        return self._start(Play(self, Playback(clip, only, loop, present), name))

@@ -15,6 +15,8 @@ JOYSTICK, TOP_PRIORITY = "joystick", 255
 MAX_FRAMES = 600 * pose.RATE_HZ  # reading a longer one would hold up the control loop
 MAX_FRAME_RATE = 10_000.0
 
+_LATEST_PIECE = 0.3  # s
+
 
 @dataclass(frozen=True, eq=False)
 class Directive:
@@ -85,15 +87,32 @@ class Directive:
         names = [pose.FIELDS[index] for index in used]
         return cls.of(names, clip.pose[:, used], clip.mask[:, used], loop=loop, source=source)
 
-    def repeats(self, other: "Directive") -> bool:
-        """Whether this is `other`'s loop again."""
-        return (
-            self.loop
-            and other.loop
-            and (self.names, self.frame_rate) == (other.names, other.frame_rate)
-            and np.array_equal(self.values, other.values)
-            and np.array_equal(self.mask, other.mask)
-        )
+    def resumes(self, other: "Directive", played: float) -> float:
+        """How many seconds into this one to start, when it replaces `other` after `played` s.
+
+        A loop that is repeated goes on. So does the next piece of a stream, which starts with
+        frames that have just been played if it comes late.
+        """
+        if (self.names, self.frame_rate, self.loop) != (other.names, other.frame_rate, other.loop):
+            return 0.0
+        if self.loop:
+            same = np.array_equal(self.values, other.values)
+            return played if same and np.array_equal(self.mask, other.mask) else 0.0
+        due = int(played * self.frame_rate + 1e-6)
+        earliest = max(due - int(_LATEST_PIECE * self.frame_rate), 1)
+        matches = (other.values[earliest : due + 1] == self.values[0]).all(axis=1)
+        if not matches.any():
+            return 0.0
+        first = earliest + int(np.flatnonzero(matches)[-1])
+        overlap = other.values[first : first + len(self.values)]
+        goes_on = len(overlap) > 1 and np.array_equal(overlap, self.values[: len(overlap)])
+        return max(played - first / self.frame_rate, 0.0) if goes_on else 0.0
+
+    @property
+    def stops(self) -> bool:
+        """Whether it asks for no travel, and says so."""
+        travel = [name in pose.FIELDS[pose.TRAVEL] for name in self.names]
+        return bool(self.mask[:, travel].any() and not self.values[:, travel].any())
 
     @property
     def seconds(self) -> float:
@@ -109,3 +128,13 @@ class Directive:
         if before < last and (share := frame - before) > 1e-4:
             values = values + share * self.mask[before + 1] * (self.values[before + 1] - values)
         return values, mask
+
+    def later(self, seconds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Like `at`, with a row for each time. What follows the last frame is not known."""
+        frames, last = seconds * self.frame_rate + 1e-6, len(self.values) - 1
+        frames = frames % (last + 1) if self.loop else frames
+        whole = frames.astype(int)
+        before, after = np.minimum(whole, last), np.minimum(whole + 1, last)
+        values, share = self.values[before], (frames - whole)[:, None] * self.mask[after]
+        known = self.mask[before] & (whole <= last)[:, None]
+        return values + share * (self.values[after] - values), known

@@ -18,6 +18,7 @@ INDEX = {name: index for index, name in enumerate(FIELDS)}
 ANGLES, SPEEDS, ROOT = slice(0, 20), slice(20, 40), slice(40, 46)
 TRAVEL = slice(INDEX["vx"], INDEX["roll"])  # vx, vy, turn rate
 POSTURE = slice(INDEX["roll"], SIZE)  # roll, pitch, height
+LEAN = slice(INDEX["roll"], INDEX["height"])  # roll, pitch
 
 MAX_TURN_RATE, MAX_ROLL, MAX_PITCH = 6.0, 0.7, 1.2
 
@@ -45,7 +46,7 @@ LIMBS = {
 }
 ARMS = LIMBS["left_arm"] | LIMBS["right_arm"]
 LEGS = LIMBS["left_leg"] | LIMBS["right_leg"]
-ROOT_MASK = mask_of(ROOT_FIELDS)
+ROOT_MASK, TRAVEL_MASK = mask_of(ROOT_FIELDS), mask_of(FIELDS[TRAVEL])
 
 
 def _opposite(name: str) -> str:

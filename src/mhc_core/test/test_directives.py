@@ -95,12 +95,67 @@ def test_the_joystick_beats_everyone_and_frees_the_legs_it_overrules():
     assert target[VX] == 1 and (mask == ~pose.LEGS).all()
 
 
-def test_a_flood_of_sources_cannot_lock_out_the_joystick():
-    mixer = mixer_of(*(Directive.holding({"vx": 0}, str(i)) for i in range(MAX_SOURCES)))
-    with pytest.raises(MhcError, match="too many"):
-        mixer.offer(Directive.holding({"vx": 0}, "another"))
-    mixer.offer(Directive.holding({"vx": 1}, JOYSTICK, 255))
-    assert run(mixer, 1) == [1]
+def crowd(priority=0):
+    return (Directive.holding({"vx": 0.5}, str(i), priority) for i in range(MAX_SOURCES))
+
+
+@pytest.mark.parametrize(("vx", "priority"), [(0, 0), (1, 0), (1, 1), (1, 255)])
+def test_a_crowd_makes_room_for_a_newer_or_higher_source(vx, priority):
+    mixer = mixer_of(*crowd(), Directive.holding({"vx": vx}, "new", priority))
+    assert run(mixer, 1) == [vx] and len(mixer.sources) == MAX_SOURCES
+    assert list(mixer.refused) == ["0"]
+
+
+def test_only_a_lower_source_is_refused_and_never_a_stop():
+    mixer = mixer_of(*crowd(priority=9))
+    with pytest.raises(MhcError, match="32 newer or higher"):
+        mixer.offer(Directive.holding({"vx": 1}, "low"))
+    mixer.offer(Directive.holding({"vx": 0, "height": 0.9}, "stop"))
+    assert len(mixer.sources) == MAX_SOURCES + 1 and list(mixer.refused) == ["low"]
+    run(mixer, 70)
+    assert not mixer.refused
+
+
+def test_an_overruled_source_is_pushed_out_before_one_that_is_followed():
+    mixer = mixer_of(Directive.holding({"left_elbow": 1}, "arm"), *crowd())
+    assert run(mixer, 1, ELBOW) == [1]
+
+
+def test_a_source_that_was_pushed_out_cannot_come_back_over_a_stop():
+    mixer = mixer_of(*crowd(), Directive.holding({"vx": 0}, "stop"))
+    with pytest.raises(MhcError):
+        mixer.offer(next(crowd()))
+    mixer.offer(Directive.of(source="5"))
+    mixer.offer(next(crowd()))
+    assert "0" in mixer.sources and run(mixer, 1) == [0]
+
+
+def test_late_pieces_of_a_stream_join_without_a_jump():
+    mixer, played, delays = Mixer(), [], np.random.default_rng(0).integers(0, 8, 10)
+    arrivals = {10 * piece + delay * (piece > 0): 10 * piece for piece, delay in enumerate(delays)}
+    for step in range(100):
+        if step in arrivals:
+            mixer.offer(Directive.of(["vx"], arrivals[step] + np.arange(50)))
+        played += list(run(mixer, 1))
+    assert played == pytest.approx(np.arange(100))
+
+
+def test_the_same_frames_again_start_again():
+    mixer = mixer_of(ramp := Directive.of(["vx"], np.arange(50)))
+    run(mixer, 5)
+    mixer.offer(ramp)
+    assert run(mixer, 1) == [0]
+
+
+@pytest.mark.parametrize("loop", [False, True])
+def test_the_frames_ahead_are_those_that_will_be_played(loop):
+    clip = Directive.of(["vx", "left_elbow"], np.arange(40) ** 2, frame_rate=30, loop=loop)
+    mixer = mixer_of(clip, Directive.holding({"left_elbow": 1}, "hold"))
+    run(mixer, 5)
+    target, known = mixer.ahead(np.array([3, 20, 40]))
+    played = run(mixer, 40)
+    assert list(known[:, VX]) == [True, True, loop] and known.sum() == known[:, VX].sum()
+    assert target[known] == pytest.approx(played[[2, 19, 39]][known[:, VX]], abs=0.01)
 
 
 def test_a_target_blends_in_from_the_robot_and_out_to_rest():

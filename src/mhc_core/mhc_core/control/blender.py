@@ -8,7 +8,9 @@ _AT_ONCE = np.full(len(digit.MOTORS), 1e9)  # motor velocities are hints, and pa
 # The most that a field changes in a second of real motion, and in a second of blending.
 _FASTEST = np.concatenate([1.1 * digit.MAX_SPEED, _AT_ONCE, [8, 8, 40, 3, 3, 1.2]])
 _BLENDING = np.concatenate([np.full(len(digit.MOTORS), 2.0), _AT_ONCE, [2, 2, 6, 0.8, 1, 0.4]])
-_JUMP, _STEP = _FASTEST * pose.DT, _BLENDING * pose.DT
+JUMP, BLEND_STEP = _FASTEST * pose.DT, _BLENDING * pose.DT
+# Travel comes to a stop as fast as it ever changes.
+_BRAKE_STEP = np.where(pose.TRAVEL_MASK, JUMP, BLEND_STEP)
 # Legs that are let go are the policy's at once: it steps to a stand, where a blend would slide.
 _FADES = ~pose.LEGS & (_BLENDING < 1e9)
 
@@ -30,9 +32,10 @@ class Blender:
         """A field blends in from the `present` pose, and when let go blends out to rest."""
         wanted = np.where(mask, target, pose.REST)
         change = wanted - self._wanted
-        gap = self._gap - change * (np.abs(change) > _JUMP)
+        gap = self._gap - change * (np.abs(change) > JUMP)
         gap = np.where(self._active, gap, present - wanted)
-        gap -= np.minimum(np.maximum(gap, -_STEP), _STEP)
+        step = np.where(wanted == 0, _BRAKE_STEP, BLEND_STEP)
+        gap -= np.minimum(np.maximum(gap, -step), step)
         self._active = mask | (self._active & _FADES & (gap != 0))
         self._wanted, self._gap = wanted, gap
         return (wanted + gap) * self._active, self._active

@@ -48,6 +48,10 @@ class Controller:
     def offer(self, directive: Directive) -> None:
         self._mixer.offer(directive)
 
+    def refuse(self, source: str, reason: str) -> None:
+        """Tell a source that its message could not be read."""
+        self._mixer.refuse(source, reason)
+
     def _clamp(self, target: np.ndarray, mask: np.ndarray, hardware: bool) -> np.ndarray:
         low, high = self._ranges[hardware]
         allowed = np.minimum(np.maximum(target, low), high)
@@ -72,4 +76,9 @@ class Controller:
         target, mask = self._blender.step(target, mask, self._present)
         setpoint = self._policy.act(state.sensors, target, mask)[0]
         command = Command(state.sequence, setpoint, self._policy.kp, self._policy.kd)
-        return command, Status(state, target, mask, self._mixer.sources)
+        torque = command.kp * (setpoint - state.sensors["motor_position"])
+        torque -= command.kd * state.sensors["motor_velocity"]
+        mixer = self._mixer
+        return command, Status(
+            state, target, mask, mixer.sources, refused=mixer.refused, torque=torque
+        )

@@ -1,12 +1,12 @@
 """What passes between the controller and a robot, simulated or real."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
 
 import numpy as np
 
-from mhc_core import digit
+from mhc_core import digit, pose
 
 Sensors = dict[str, np.ndarray]  # the policy's measured inputs, by name
 SENSOR_SIZES = {
@@ -40,15 +40,15 @@ class State:
     hardware: bool
     sensors: Sensors
     position: np.ndarray  # of the base in the world; an estimate, and not for the policy
+    alarm: str = ""  # what a person must act on now
 
     @classmethod
     def from_message(cls, message: Any) -> "State":
         """From a `RobotState`, as rclpy or a bag reader gives it."""
         sensors = {name: getattr(message, name) for name in SENSOR_SIZES}
         mode = Mode(min(message.mode, Mode.STOPPED))
-        return cls(
-            message.sequence, mode, message.reason, message.hardware, sensors, message.position
-        )
+        facts = message.sequence, mode, message.reason, message.hardware
+        return cls(*facts, sensors, message.position, getattr(message, "alarm", ""))
 
 
 @dataclass(frozen=True)
@@ -77,8 +77,22 @@ class Status:
     target: np.ndarray
     mask: np.ndarray
     sources: list[str]
+    # The fields that a limit or the self-collision guard is changing.
+    limited: np.ndarray = field(default_factory=lambda: np.zeros(pose.SIZE, bool))
+    refused: dict[str, str] = field(default_factory=dict)  # sources of late, each with the reason
+    # What the command asks of each motor at this state, in N m.
+    torque: np.ndarray = field(default_factory=lambda: np.zeros(len(digit.MOTORS)))
 
     @classmethod
     def from_message(cls, message: Any) -> "Status":
         state, mask = State.from_message(message.state), message.mask.astype(bool)
-        return cls(state, message.target, mask, list(message.sources))
+        status = cls(state, message.target, mask, list(message.sources))
+        if not hasattr(message, "refused"):  # recorded by the first release
+            return status
+        refused = dict(zip(message.refused, message.reasons, strict=False))
+        return replace(
+            status,
+            limited=message.limited.astype(bool),
+            refused=refused,
+            torque=getattr(message, "torque", status.torque),
+        )

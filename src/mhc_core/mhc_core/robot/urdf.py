@@ -13,6 +13,10 @@ def _text(values: Iterable[float]) -> str:
     return " ".join(f"{value:.8g}" for value in values)
 
 
+def _frame(link: str) -> str:
+    return "base_link" if link == "base" else link  # REP 105
+
+
 def _rpy(turn: np.ndarray) -> str:
     return _text(rotations.matrix_attitude(turn))
 
@@ -41,7 +45,7 @@ def _draw(link: Element, shape: Shape) -> None:
 
 
 def _add_link(robot: Element, link: digit.Link) -> Element:
-    element = SubElement(robot, "link", name=link.name)
+    element = SubElement(robot, "link", name=_frame(link.name))
     inertial, inertia = SubElement(element, "inertial"), link.inertia
     SubElement(inertial, "origin", xyz=_text(link.centre))
     SubElement(inertial, "mass", value=str(link.mass))
@@ -55,7 +59,7 @@ def _add_joint(robot: Element, link: digit.Link) -> None:
     joint, drive = link.joint, link.joint.drive
     kind = "revolute" if joint.degrees else "continuous"
     element = SubElement(robot, "joint", name=link.name, type=kind)
-    SubElement(element, "parent", link=link.parent)
+    SubElement(element, "parent", link=_frame(link.parent))
     SubElement(element, "child", link=link.name)
     SubElement(element, "origin", xyz=_text(link.position), rpy=_rpy(link.rotation))
     SubElement(element, "axis", xyz=f"0 0 {joint.axis}")
