@@ -10,13 +10,13 @@ from mhc_core import digit, pose
 from mhc_core.clip import Clip
 from mhc_core.control.policy import Policy
 from mhc_core.tracking import Trace
+from mhc_sim.models.noise import noisy
 from mhc_sim.models.robots import Robots
 from mhc_sim.models.variation import vary_robots
 
 KINDS = WHOLE_BODY, STANDING, WALKING = "whole body", "arms, standing", "arms, walking"
 
 _SIDE_BY_SIDE = 60
-_NOISE = {"position": 0.002, "velocity": 0.05, "orientation": 0.005}  # standard deviations
 _WALKING_RANGE = (-0.5, -0.3, -0.4), (1.0, 0.3, 0.4)
 
 
@@ -73,10 +73,7 @@ def _play(
     log = np.zeros((steps, count, len(digit.MOTORS + digit.JOINTS) + 6), np.float32)
     alive, lasted = np.ones(count, bool), np.zeros(count, int)
     for step in range(steps):
-        sensors = {
-            name: values + rng.normal(0, _NOISE[name.rpartition("_")[2]], values.shape)
-            for name, values in robots.sensors().items()
-        }
+        sensors = noisy(robots.sensors(), rng)
         robots.step(policy.act(sensors, targets[step], masks[step]), policy.kp, policy.kd, alive)
         log[step] = np.hstack([robots.joint_angles, robots.qpos[:, :3], robots.attitude])
         alive &= ~robots.fallen()

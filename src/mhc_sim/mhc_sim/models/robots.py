@@ -12,9 +12,9 @@ from mhc_core.pose import RATE_HZ
 from mhc_core.robot import Sensors, kinematics
 from mhc_sim.models import specs as models
 from mhc_sim.models.drives import deliverable
+from mhc_sim.models.falls import fallen
 
 _TORQUE_DELAY = 0.003
-_LOWEST_BASE, _LOWEST_HOCK = 0.45, 0.08
 _MOTORS = len(digit.MOTORS)
 
 
@@ -81,9 +81,9 @@ class Robots:
         }
 
     def fallen(self) -> np.ndarray:
-        hocks = self._xpos[:, self._hocks, 2].min(axis=1)
+        hocks = self._xpos[:, self._hocks, 2]
         blown_up = self.batch.warning[:, mujoco.mjtWarning.mjWARN_BADQACC, 1] > 0
-        return blown_up | ~((self.qpos[:, 2] > _LOWEST_BASE) & (hocks > _LOWEST_HOCK))
+        return blown_up | fallen(self.qpos, hocks)
 
     def drive(self, torque: np.ndarray, kd: np.ndarray, ids: np.ndarray | None = None) -> None:
         """One physics step, with each drive told a torque and a damping."""
