@@ -22,7 +22,7 @@ ENGAGE_TIMEOUT, DISENGAGE_TIMEOUT = 0.5, 4.0
 FALLEN = "the robot fell"
 
 _STILL_SECONDS, _STILL_SPEED = 0.8, 0.3
-_UPRIGHT_TILT, _CATCHABLE_TILT, _FALLEN_TILT = 0.25, 0.7, 1.4
+_UPRIGHT_TILT, _CATCHABLE_TILT, FALLEN_TILT = 0.25, 0.7, 1.4
 _FALLEN_KNEE = 0.05  # from the stop: both legs have folded
 _LEG_MOTORS = [i for i, name in enumerate(digit.MOTORS) if name.endswith(digit.LEG[:4])]
 _LEFT_KNEE, _RIGHT_KNEE = (digit.MOTORS.index(f"{side}_knee") for side in digit.SIDES)
@@ -111,7 +111,7 @@ class Supervisor:
             self.fail("a sensor reading was not finite", now)
             return
         self._tilt = tilt(sensors["orientation"])
-        if self._tilt > _FALLEN_TILT or _folded(sensors["motor_position"]):
+        if self._tilt > FALLEN_TILT or _folded(sensors["motor_position"]):
             self.fail(FALLEN, now)
         if np.abs(sensors["motor_velocity"][_LEG_MOTORS]).max() > _STILL_SPEED:
             self._moved = now
