@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from mhc_core import digit, pose
-from mhc_core.files import atomic
 from mhc_core.tracking import Trace
 
 
@@ -25,5 +24,4 @@ def plot_tracking(trace: Trace, path: Path) -> None:
     figure.axes[0].legend()
     figure.supxlabel("seconds")
     figure.suptitle(trace.summary())
-    with atomic(path) as scratch:
-        figure.savefig(scratch)
+    figure.savefig(path)

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 from mhc_core.errors import MhcError
+from mhc_core.files import Output
 from mhc_ros.environment import use_ros
 
 Storage = Literal["mcap", "sqlite3"]
@@ -27,15 +28,18 @@ def replay(bag: Path, /, loop: bool = False, network: bool = False) -> None:
     """Play a bag's input topics into a running stack.
 
     Args:
-        bag: A rosbag2 folder.
+        bag: A rosbag2 folder, or a bare .mcap or .db3 file.
         loop: Start again at the end, until Ctrl-C.
         network: Let ROS reach other hosts.
     """
+    from mhc_ros.bags import inputs_of
+
+    inputs = inputs_of(bag)
     use_ros(network)
     from mhc_ros.node import serve
     from mhc_ros.recording import Replayer
 
-    serve(lambda: Replayer(bag, loop))
+    serve(lambda: Replayer(bag, inputs, loop))
 
 
 def record(out: Path, seconds: float = 0, storage: Storage = "mcap", network: bool = False) -> None:
@@ -47,6 +51,11 @@ def record(out: Path, seconds: float = 0, storage: Storage = "mcap", network: bo
         storage: The bag's file format.
         network: Let ROS reach other hosts.
     """
+    from mhc_ros.bag_storage import require_new
+
+    if not seconds >= 0:
+        raise MhcError(f"--seconds is {seconds}; valid: 0 or more")
+    require_new(out, storage)
     use_ros(network)
     from mhc_ros.node import serve
     from mhc_ros.recording import Recorder
@@ -54,21 +63,23 @@ def record(out: Path, seconds: float = 0, storage: Storage = "mcap", network: bo
     serve(lambda: Recorder(out, storage, seconds))
 
 
-def plot(bag: Path, /, out: Path) -> None:
+def plot(bag: Path, /, out: Path, overwrite: bool = False) -> None:
     """Plot how well a recorded run was followed.
 
     Args:
-        bag: A rosbag2 folder that holds mhc/status.
+        bag: A rosbag2 folder or file that holds mhc/status.
         out: The .png, .svg or .pdf file to write.
+        overwrite: Replace a file that came from something else.
     """
+    picture = Output(out, "plot", [bag], (".png", ".svg", ".pdf"), overwrite)
     from mhc_core.tracking import Trace
     from mhc_ros.bags import read_statuses
-    from mhc_ros.plot import plot_tracking
 
-    if out.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise MhcError(f"{out}: a plot's name ends in .png, .svg or .pdf")
     if len(statuses := read_statuses(bag)) < 3:
         raise MhcError(f"{bag} holds no run: was the stack up while it was recorded?")
+    from mhc_ros.plot import plot_tracking
+
     trace = Trace.of(statuses)
-    plot_tracking(trace, out)
+    with picture.writing() as scratch:
+        plot_tracking(trace, scratch)
     print(trace.summary())
