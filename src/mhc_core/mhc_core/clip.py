@@ -1,10 +1,12 @@
 """The clip file: poses at 50 Hz with their masks, as plain arrays in a `.npz`."""
 
+import json
 import zipfile
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,14 +15,50 @@ from mhc_core.errors import MhcError
 from mhc_core.files import SHIPPED_CLIPS, atomic
 
 FORMAT = 1
+HELD_OUT = SHIPPED_CLIPS / "held-out"  # for evaluation alone: no training may see these
 MAX_FRAMES = 3600 * fields.RATE_HZ
 _MAX_BYTES = MAX_FRAMES * fields.SIZE * 16
+_UNREADABLE = OSError, ValueError, TypeError, KeyError, EOFError, zipfile.BadZipFile, zlib.error
+
+
+class Remark(NamedTuple):
+    """A warning about some seconds of a clip or, with no times, about all of it."""
+
+    text: str
+    start: float | None = None
+    end: float | None = None
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a clip was made from, and how."""
+
+    source: str = ""  # the file; empty for motion that came from memory
+    sha256: str = ""  # of that file, which may since have moved
+    options: dict[str, Any] = field(default_factory=dict)  # those that were not left at default
+    warnings: tuple[Remark, ...] = ()
+
+    @classmethod
+    def parse(cls, text: str) -> "Origin":
+        record = json.loads(text)
+        warnings = tuple(Remark(*remark) for remark in record["warnings"])
+        return cls(str(record["source"]), str(record["sha256"]), dict(record["options"]), warnings)
+
+
+class Skeleton(NamedTuple):
+    """The human that a clip follows, at its rate and scale, in the frame of its `root_path`."""
+
+    points: np.ndarray  # (frames, joints, 3)
+    bones: list[tuple[int, int]]
 
 
 @dataclass(frozen=True)
 class Clip:
     pose: np.ndarray  # (frames, 46) float32
     mask: np.ndarray  # (frames, 46) bool
+    name: str = ""  # of the file that it was loaded from
+    origin: Origin | None = None
+    skeleton: Skeleton | None = None
 
     @classmethod
     def of(cls, pose: np.ndarray, mask: np.ndarray | bool = True) -> "Clip":
@@ -35,6 +73,12 @@ class Clip:
         return Clip(fields.mirror(self.pose), self.mask[:, fields.MIRROR_ORDER])
 
     def save(self, path: Path) -> None:
+        optional: dict[str, Any] = {}
+        if self.origin:
+            optional["origin"] = json.dumps(asdict(self.origin))
+        if self.skeleton:
+            optional["human"] = self.skeleton.points.round(3).astype(np.float32)
+            optional["bones"] = self.skeleton.bones
         with atomic(path) as scratch, scratch.open("wb") as file:
             np.savez_compressed(
                 file,
@@ -43,7 +87,18 @@ class Clip:
                 names=np.array(fields.FIELDS),
                 fps=fields.RATE_HZ,
                 format=FORMAT,
+                **optional,
             )
+
+
+def _skeleton(arrays: dict[str, np.ndarray]) -> Skeleton | None:
+    """None too for a clip whose poses were cut by a tool that left the human as it was."""
+    points, bones = arrays.get("human"), arrays.get("bones")
+    if points is None or bones is None or len(points) != len(arrays["pose"]):
+        return None
+    if points.shape[2:] != (3,) or not np.isin(bones, range(points.shape[1])).all():
+        raise MhcError("human must be (frames, joints, 3), and bones pairs of those joints")
+    return Skeleton(points.astype(np.float32), [(int(a), int(b)) for a, b in bones])
 
 
 def _checked(arrays: dict[str, np.ndarray]) -> Clip:
@@ -66,7 +121,16 @@ def _checked(arrays: dict[str, np.ndarray]) -> Clip:
         frame, column = bad[0]
         raise MhcError(f"{fields.FIELDS[columns[column]]} is not finite in frame {frame}")
     order = np.argsort(columns)
-    return Clip(np.nan_to_num(pose, posinf=0, neginf=0)[:, order], mask[:, order])
+    return Clip(
+        np.nan_to_num(pose, posinf=0, neginf=0)[:, order],
+        mask[:, order],
+        origin=Origin.parse(arrays["origin"].item()) if "origin" in arrays else None,
+        skeleton=_skeleton(arrays),
+    )
+
+
+def clip_name(path: Path) -> str:
+    return path.stem
 
 
 def load_clip(path: Path) -> Clip:
@@ -75,10 +139,10 @@ def load_clip(path: Path) -> Clip:
             if sum(member.file_size for member in archive.infolist()) > _MAX_BYTES:
                 raise MhcError("a clip lasts an hour at most")
         with np.load(path, allow_pickle=False) as arrays:
-            return _checked(dict(arrays))
+            return replace(_checked(dict(arrays)), name=clip_name(path))
     except MhcError as error:
         raise MhcError(f"{path}: {error}") from None
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+    except _UNREADABLE as error:
         raise MhcError(f"{path}: cannot be read as a clip: {error}") from None
 
 
@@ -101,7 +165,7 @@ def find_clip(name: str) -> Path:
     """A path as it is, or the shipped clip of that name."""
     if Path(name).exists():
         return Path(name)
-    shipped = {path.stem: path for path in clip_files()}
+    shipped = {clip_name(path): path for path in clip_files()}
     if name not in shipped:
         raise MhcError(f"{name}: no such file, and no clip of that name in {SHIPPED_CLIPS}")
     return shipped[name]
