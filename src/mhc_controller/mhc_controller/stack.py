@@ -100,5 +100,5 @@ class Stack:
             commands["headset"] = self._node("mhc_teleop.vr.headset_node")
             commands["vr"] = self._node("mhc_teleop.vr.node")
         if self.mocap:
-            commands["mocap"] = self._node("mhc_retarget.node", names=self.mocap)
+            commands["mocap"] = self._node("mhc_retarget.mocap.node", names=self.mocap)
         return commands

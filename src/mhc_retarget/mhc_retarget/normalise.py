@@ -11,7 +11,7 @@ from mhc_core import pose
 from mhc_core.digit import SIDES
 from mhc_core.errors import MhcError
 from mhc_core.pose import DT
-from mhc_core.robot.kinematics import spin
+from mhc_core.rotations import spin
 from mhc_retarget.human import ANKLE_HEIGHT, LANDMARKS, LEG_LENGTH, Human
 from mhc_retarget.limits import check_duration
 from mhc_retarget.options import Axis

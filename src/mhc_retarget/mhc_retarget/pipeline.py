@@ -8,19 +8,19 @@ import numpy as np
 
 from mhc_core.clip import Clip
 from mhc_core.errors import MhcError
-from mhc_core.robot.kinematics import spin
-from mhc_retarget.configuration import ATTITUDE, POSITION
-from mhc_retarget.goals import Goals
+from mhc_core.rotations import spin
 from mhc_retarget.human import BONES, Human
-from mhc_retarget.ik import follow, poses_of
-from mhc_retarget.imitate import imitate
-from mhc_retarget.keyframes import read_keyframes
+from mhc_retarget.ik.configuration import ATTITUDE, POSITION
+from mhc_retarget.ik.follow import follow, poses_of
+from mhc_retarget.ik.solvers import SOLVERS
 from mhc_retarget.options import Options
+from mhc_retarget.planning.goals import Goals
+from mhc_retarget.planning.imitate import imitate
+from mhc_retarget.planning.keyframes import read_keyframes
+from mhc_retarget.planning.trajectory import optimise
 from mhc_retarget.readers import read_human
 from mhc_retarget.readers.files import format_of
 from mhc_retarget.report import Report, assess, source_warnings
-from mhc_retarget.solvers import SOLVERS
-from mhc_retarget.trajectory import optimise
 
 KEYFRAMES = ".toml"
 _DEFAULTS = Options()

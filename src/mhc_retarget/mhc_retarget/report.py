@@ -9,12 +9,13 @@ from mhc_core import pose
 from mhc_core.digit import GRAVITY, SIDES, SOLE_HALF_SIZE
 from mhc_core.pose import DT
 from mhc_core.robot import kinematics
-from mhc_core.robot.kinematics import Frame, attitude_matrix, site_frame
-from mhc_retarget.configuration import ATTITUDE, JOINTS, POSITION, coordinates
-from mhc_retarget.feet import Feet
-from mhc_retarget.goals import Goals
+from mhc_core.robot.kinematics import Frame, site_frame
+from mhc_core.rotations import attitude_matrix
 from mhc_retarget.human import Human
-from mhc_retarget.imitate import MAX_TRAVEL, excess_turn
+from mhc_retarget.ik.configuration import ATTITUDE, JOINTS, POSITION, coordinates
+from mhc_retarget.planning.feet import Feet
+from mhc_retarget.planning.goals import Goals
+from mhc_retarget.planning.imitate import MAX_TRAVEL, excess_turn
 from mhc_retarget.signals import length, planar, smooth, spans
 
 _MOST_TIMES = 6

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from mhc_core import pose
+from mhc_core import pose, rotations
 from mhc_core.robot import kinematics
 from mhc_retarget.pipeline import retarget_file
 
@@ -230,7 +230,7 @@ def links_of():
         poses = poses.astype(float)
         path, heading = pose.root_path(poses)
         roll, pitch, height = poses[:, pose.POSTURE].T
-        turn = kinematics.attitude_matrix(np.column_stack([roll, pitch, heading]))
+        turn = rotations.attitude_matrix(np.column_stack([roll, pitch, heading]))
         base = kinematics.Frame(np.column_stack([path, height]), turn)
         return kinematics.link_frames(kinematics.joint_angles(poses[:, pose.ANGLES]), base)
 

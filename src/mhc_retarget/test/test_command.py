@@ -94,10 +94,18 @@ def test_an_input_is_never_overwritten(brief, tmp_path, capsys):
     assert path.read_bytes() == before and "will not overwrite" in capsys.readouterr().err
 
 
-def test_the_manifest_names_the_shipped_sets():
-    listed = [row["clip"] for row in csv.DictReader(MANIFEST.read_text().splitlines())]
-    shipped = [f"{path.parent.name}/{path.stem}" for path in SHIPPED_CLIPS.glob("set?/*.npz")]
-    assert sorted(listed) == sorted(shipped) and len(listed) == 75
+def test_the_manifest_names_the_shipped_sets_and_holds_whole_takes_out():
+    takes = {row["clip"]: row["take"] for row in csv.DictReader(MANIFEST.read_text().splitlines())}
+    folders = "setA", "setB", "setC", "extra", "held-out"
+    shipped = [
+        f"{name}/{path.stem}" for name in folders for path in clip_files(SHIPPED_CLIPS / name)
+    ]
+    assert sorted(takes) == sorted(shipped)
+    held_out = {take for clip, take in takes.items() if clip.startswith("held-out/")}
+    assert held_out and not held_out & {
+        t for c, t in takes.items() if not c.startswith("held-out/")
+    }
+    assert len({path.stem for path in clip_files()}) == len(clip_files())
 
 
 def test_the_library_cuts_takes_and_names_the_missing(actor, tmp_path, capsys):

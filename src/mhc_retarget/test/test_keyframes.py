@@ -7,7 +7,7 @@ from mhc_core.files import SHIPPED_CLIPS
 from mhc_core.pose import ANGLES, INDEX
 from mhc_core.robot.kinematics import centre_of_mass, site_frame
 from mhc_retarget.pipeline import retarget_file
-from mhc_retarget.trajectory import least_jerk
+from mhc_retarget.planning.trajectory import least_jerk
 
 
 @pytest.fixture

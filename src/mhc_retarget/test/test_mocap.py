@@ -8,8 +8,8 @@ from mhc_core import pose
 from mhc_core.cli import main
 from mhc_core.clip import load_clip
 from mhc_core.errors import MhcError
-from mhc_retarget.live import Live
-from mhc_retarget.mocap import Tracks
+from mhc_retarget.mocap.live import Live
+from mhc_retarget.readers.tracks import Tracks
 from mhc_ros import bags
 
 PARTS = {"shoulder": "Arm", "elbow": "ForeArm", "wrist": "Hand"}

@@ -5,9 +5,9 @@ from pathlib import Path
 from mhc_core.errors import MhcError
 from mhc_retarget.human import Human
 from mhc_retarget.limits import check_duration
-from mhc_retarget.mocap import Tracks
 from mhc_retarget.options import Options
 from mhc_retarget.readers.joints import read_joint_map
+from mhc_retarget.readers.tracks import Tracks
 
 _TRANSFORMS, _POSE = "tf2_msgs/msg/TFMessage", "geometry_msgs/msg/PoseStamped"
 

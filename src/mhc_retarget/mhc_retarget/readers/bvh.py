@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from mhc_core.errors import MhcError
-from mhc_core.robot.kinematics import spin
+from mhc_core.rotations import spin
 from mhc_retarget.limits import check_duration
 from mhc_retarget.options import Options
 from mhc_retarget.readers.files import read_bytes

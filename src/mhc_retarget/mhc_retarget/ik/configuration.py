@@ -9,8 +9,8 @@ from mhc_core import digit
 from mhc_core.digit import LINKS, SIDES
 from mhc_core.pose import DT, MAX_PITCH, MAX_ROLL, MAX_TURN_RATE
 from mhc_core.robot.kinematics import joint_angles
-from mhc_retarget.goals import MAX_HEIGHT
-from mhc_retarget.plant import digit_plant
+from mhc_retarget.ik.plant import digit_plant
+from mhc_retarget.planning.goals import MAX_HEIGHT
 
 # A policy needs room to correct its errors.
 _STOP_MARGIN, _KNEE_MARGIN, _SPEED_SHARE = 0.06, 0.12, 0.95

@@ -9,9 +9,9 @@ from dataclasses import replace
 from mhc_core.clip import Clip
 from mhc_core.directive import Directive
 from mhc_core.pose import RATE_HZ
-from mhc_retarget.mocap import Tracks
 from mhc_retarget.options import Axis
 from mhc_retarget.pipeline import retarget_human
+from mhc_retarget.readers.tracks import Tracks
 
 SOURCE, PRIORITY = "mocap", 150
 _BEFORE, _PIECE, _AFTER = 0.8, 0.6, 0.7  # seconds

@@ -8,9 +8,9 @@ import numpy as np
 from mhc_core.digit import SIDES, STAND_HEIGHT
 from mhc_core.errors import MhcError
 from mhc_core.pose import MAX_PITCH, MAX_ROLL
-from mhc_retarget.feet import MAX_LIFT
-from mhc_retarget.goals import ARM_LENGTH, MAX_HEIGHT, MIN_HEIGHT
 from mhc_retarget.limits import MAX_SECONDS
+from mhc_retarget.planning.feet import MAX_LIFT
+from mhc_retarget.planning.goals import ARM_LENGTH, MAX_HEIGHT, MIN_HEIGHT
 from mhc_retarget.readers.files import read_toml
 
 _FAR, _MIN_INTERVAL, _MAX_KEYFRAMES = 1000, 0.1, 5000

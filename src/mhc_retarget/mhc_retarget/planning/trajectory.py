@@ -13,11 +13,11 @@ from scipy.interpolate import BPoly
 from mhc_core.digit import SIDES
 from mhc_core.errors import MhcError
 from mhc_core.pose import DT
-from mhc_core.robot.kinematics import spin
-from mhc_retarget.feet import LEFTWARD, lay_feet
-from mhc_retarget.goals import UPPER_ARM_LENGTH, Goals, plan_goals
+from mhc_core.rotations import spin
+from mhc_retarget.planning.feet import LEFTWARD, lay_feet
+from mhc_retarget.planning.goals import UPPER_ARM_LENGTH, Goals, plan_goals
+from mhc_retarget.planning.steps import PAUSE_FRAMES, SWING_FRAMES
 from mhc_retarget.signals import length, planar, smooth, unit
-from mhc_retarget.steps import PAUSE_FRAMES, SWING_FRAMES
 
 _HIP_YAW = 0.6
 _POINTS = 6  # of a quintic Bézier curve

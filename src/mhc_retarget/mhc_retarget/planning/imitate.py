@@ -7,9 +7,10 @@ import numpy as np
 
 from mhc_core import digit
 from mhc_core.pose import DT, MAX_PITCH, MAX_ROLL
-from mhc_core.robot.kinematics import spin
-from mhc_retarget.feet import plan_feet
-from mhc_retarget.goals import (
+from mhc_core.rotations import spin
+from mhc_retarget.human import ANKLE_HEIGHT, LEG_LENGTH, Human
+from mhc_retarget.planning.feet import plan_feet
+from mhc_retarget.planning.goals import (
     ARM_LENGTH,
     MAX_HEIGHT,
     MIN_HEIGHT,
@@ -17,7 +18,6 @@ from mhc_retarget.goals import (
     Goals,
     plan_goals,
 )
-from mhc_retarget.human import ANKLE_HEIGHT, LEG_LENGTH, Human
 from mhc_retarget.signals import planar, smooth, unit
 
 MAX_TRAVEL = 1.6  # m/s

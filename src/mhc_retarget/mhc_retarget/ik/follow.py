@@ -4,11 +4,20 @@ import numpy as np
 
 from mhc_core.errors import MhcError
 from mhc_core.pose import from_motion
-from mhc_retarget.configuration import ARMS, ATTITUDE, HIGH, LOW, MAX_STEP, MOTORS, POSITION, SIZE
-from mhc_retarget.goals import Goals
-from mhc_retarget.problem import Problem, bounds, first_guess
+from mhc_retarget.ik.configuration import (
+    ARMS,
+    ATTITUDE,
+    HIGH,
+    LOW,
+    MAX_STEP,
+    MOTORS,
+    POSITION,
+    SIZE,
+)
+from mhc_retarget.ik.problem import Problem, bounds, first_guess
+from mhc_retarget.ik.solvers import Solver, gauss_newton
+from mhc_retarget.planning.goals import Goals
 from mhc_retarget.signals import fill, smooth
-from mhc_retarget.solvers import Solver, gauss_newton
 
 _MOMENTUM = 0.8  # the share of its speed that the motion is expected to keep
 _LOST_FRAMES = 10  # after this many infeasible frames, start afresh

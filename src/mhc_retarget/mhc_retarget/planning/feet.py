@@ -6,8 +6,8 @@ import numpy as np
 
 from mhc_core.pose import DT
 from mhc_retarget.human import Human
+from mhc_retarget.planning.steps import find_stance
 from mhc_retarget.signals import ease, envelope, planar, smooth, spans, unit
-from mhc_retarget.steps import find_stance
 
 LEFTWARD = np.array([1, -1])
 _MIN_WIDTH, _MAX_WIDTH = 0.15, 0.9  # between the middles of the soles, across the pelvis

@@ -7,9 +7,9 @@ from scipy import sparse
 from mhc_core.digit import GRAVITY
 from mhc_core.errors import MhcError
 from mhc_core.pose import DT
-from mhc_retarget.feet import Feet
+from mhc_retarget.planning.feet import Feet
+from mhc_retarget.planning.steps import MAX_TRAIL
 from mhc_retarget.signals import smooth
-from mhc_retarget.steps import MAX_TRAIL
 
 _HEEL_TO_TOE = 0.05  # m that the point may be from the middle of a sole, along it
 # Weights, against 1 for keeping to the wanted path.

@@ -7,14 +7,12 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
-from pydrake.math import RollPitchYaw
 
 from mhc_core import digit
 from mhc_core.digit import RODS, SIDES, SITES
-from mhc_core.robot.kinematics import rod_length, spin
-from mhc_retarget.arms import ELBOW_WEIGHT, REST_WEIGHTS
-from mhc_retarget.clearance import ARM_SPHERES, torso_distance
-from mhc_retarget.configuration import (
+from mhc_core.robot.kinematics import rod_length
+from mhc_core.rotations import attitude_matrix, spin
+from mhc_retarget.ik.configuration import (
     ARMS,
     AT_REST,
     ATTITUDE,
@@ -27,8 +25,10 @@ from mhc_retarget.configuration import (
     POSITION,
     SIZE,
 )
-from mhc_retarget.goals import Goals
-from mhc_retarget.plant import Point, Probe
+from mhc_retarget.ik.plant import Point, Probe
+from mhc_retarget.planning.arms import ELBOW_WEIGHT, REST_WEIGHTS
+from mhc_retarget.planning.clearance import ARM_SPHERES, torso_distance
+from mhc_retarget.planning.goals import Goals
 
 # Weights, against 1 for a metre of hand error. The torso's are high, or arms would tug it about.
 _CENTRE, _HEIGHT, _TILT, _YAW, _SWING = 20.0, 8.0, 4.0, 3.0, 8.0
@@ -63,7 +63,7 @@ _ARM_RADII = np.array([radius for side in SIDES for *_, radius in ARM_SPHERES[si
 
 def _on_site(name: str, offset: np.ndarray | digit.Vector = (0, 0, 0)) -> Point:
     site = SITES[name]
-    return site.link, site.position + digit.rotation(site.euler) @ offset
+    return site.link, site.position + site.rotation @ offset
 
 
 @cache
@@ -110,7 +110,7 @@ def _cushions(configuration: np.ndarray) -> np.ndarray:
 
 
 def _arm_gaps(spheres: np.ndarray, configuration: np.ndarray) -> np.ndarray:
-    torso = np.array(RollPitchYaw(*configuration[ATTITUDE]).ToRotationMatrix().matrix())
+    torso = attitude_matrix(configuration[ATTITUDE])
     distance, away = torso_distance((spheres[..., 0] - configuration[POSITION]) @ torso)
     rows = ((away @ torso.T)[:, None] @ spheres)[:, 0]
     rows[:, : 1 + BASE.stop] = 0  # the base carries the arms and the torso alike

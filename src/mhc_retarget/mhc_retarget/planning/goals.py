@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mhc_core.robot.kinematics import attitude_matrix
-from mhc_retarget.arms import arm_guide
-from mhc_retarget.balance import plan_centre
-from mhc_retarget.feet import Feet
+from mhc_core.rotations import attitude_matrix
+from mhc_retarget.planning.arms import arm_guide
+from mhc_retarget.planning.balance import plan_centre
+from mhc_retarget.planning.feet import Feet
 from mhc_retarget.signals import envelope, planar
 
 MIN_HEIGHT, MAX_HEIGHT = 0.64, 1.0

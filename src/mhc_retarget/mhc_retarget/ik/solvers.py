@@ -11,8 +11,8 @@ import numpy as np
 from pydrake.autodiffutils import ExtractGradient, ExtractValue, InitializeAutoDiff
 from pydrake.solvers import MathematicalProgram, SnoptSolver
 
-from mhc_retarget.configuration import ARMS, SIZE
-from mhc_retarget.problem import Problem, Terms
+from mhc_retarget.ik.configuration import ARMS, SIZE
+from mhc_retarget.ik.problem import Problem, Terms
 
 Solver = Callable[[Problem, np.ndarray, np.ndarray, np.ndarray], np.ndarray | None]
 

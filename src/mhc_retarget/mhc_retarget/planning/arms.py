@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 
 from mhc_core import digit
 from mhc_core.robot.kinematics import link_frames, site_frame
-from mhc_retarget.clearance import ARM_SPHERES, torso_distance
+from mhc_retarget.planning.clearance import ARM_SPHERES, torso_distance
 from mhc_retarget.signals import fill, smooth
 
 ELBOW_WEIGHT = 0.3  # against 1 for the hand

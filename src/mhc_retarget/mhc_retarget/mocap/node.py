@@ -10,9 +10,9 @@ from tf2_msgs.msg import TFMessage
 
 from mhc_core.errors import MhcError
 from mhc_msgs.msg import MotionDirective
-from mhc_retarget.live import Live
-from mhc_retarget.mocap import Tracks
+from mhc_retarget.mocap.live import Live
 from mhc_retarget.readers.joints import read_joint_map
+from mhc_retarget.readers.tracks import Tracks
 from mhc_ros import messages, topics
 from mhc_ros.node import RELIABLE, MhcNode, serve
 

@@ -1,0 +1,1 @@
+"""From goals to joint angles: inverse kinematics on Drake, frame by frame."""
