@@ -51,7 +51,7 @@ def test_hands_reach_their_targets_while_another_source_steers(digit):
 
 
 def test_it_takes_a_push_and_a_reset_undoes_a_fall(digit):
-    digit.push(0, 45)
+    digit.push(35, 0)
     assert travelled(digit, 3) > 0.05 and digit.status.state.mode == Mode.ENGAGED
     digit.push(-450, 0)
     with pytest.raises(MhcError, match="the robot fell"):

@@ -12,7 +12,6 @@ from mhc_core.control.policy import Policy
 from mhc_core.tracking import Trace
 from mhc_sim.models.noise import noisy
 from mhc_sim.models.robots import Robots
-from mhc_sim.models.variation import vary_robots
 
 KINDS = WHOLE_BODY, STANDING, WALKING = "whole body", "arms, standing", "arms, walking"
 
@@ -66,7 +65,7 @@ def _play(
     count, steps = len(batch), len(batch[0].target)
     robots = Robots(count, threads=0)
     if randomize:
-        vary_robots(robots, rng)
+        robots.randomize(rng, askew=True)
     policy.reset(count)
     targets = np.stack([episode.target for episode in batch], axis=1)
     masks = np.stack([episode.mask for episode in batch], axis=1)
@@ -74,7 +73,7 @@ def _play(
     alive, lasted = np.ones(count, bool), np.zeros(count, int)
     for step in range(steps):
         sensors = noisy(robots.sensors(), rng)
-        robots.step(policy.act(sensors, targets[step], masks[step]), policy.kp, policy.kd, alive)
+        robots.step(policy.act(sensors, targets[step], masks[step]), policy.kp, policy.kd)
         log[step] = np.hstack([robots.joint_angles, robots.qpos[:, :3], robots.attitude])
         alive &= ~robots.fallen()
         lasted += alive

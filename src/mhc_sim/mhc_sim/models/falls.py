@@ -7,7 +7,7 @@ import numpy as np
 from mhc_core.control import safety
 
 LOWEST_BASE, LOWEST_HOCK = 0.45, 0.08  # m above the ground
-_LEAST_UPRIGHT = math.cos(getattr(safety, "FALLEN_TILT", 1.4))
+_LEAST_UPRIGHT = math.cos(safety.FALLEN_TILT)
 
 
 def fallen(

@@ -1,106 +1,131 @@
 """Full-linkage Digits at 2 kHz, with the drives' delay and limits."""
 
 from collections import deque
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
-from mujoco.batch import Batch
-from transforms3d.quaternions import qmult
 
-from mhc_core import digit
+from mhc_core import digit, rotations
 from mhc_core.pose import RATE_HZ
-from mhc_core.robot import Sensors, kinematics
-from mhc_sim.models import specs as models
-from mhc_sim.models.drives import deliverable
-from mhc_sim.models.falls import fallen
+from mhc_sim.models import specs
+from mhc_sim.models.drives import TORQUE_DELAY, drive_gains
+from mhc_sim.models.simulations import ALL, MOTORS, Ids, Simulations
+from mhc_sim.models.variant import STOCK, Variant
+from mhc_sim.scenes.start import ORIGIN, Start
+from mhc_sim.scenes.world import Scene
 
-_TORQUE_DELAY = 0.003
-_MOTORS = len(digit.MOTORS)
+SUBSTEPS = specs.FULL_HZ // RATE_HZ
+
+_DELAY_STEPS = round(TORQUE_DELAY * specs.FULL_HZ)
+_ZERO = np.zeros(MOTORS)
+_POSES, _NOTHING = mujoco.mjtStage.mjSTAGE_POS.value, mujoco.mjtStage.mjSTAGE_NONE.value
 
 
-class Robots:
-    """`count` robots in worlds of their own. Every array has a row for each."""
+class _Order(NamedTuple):
+    """A command on its way to the drives, which then give `torque - kp * angle - kd * speed`."""
 
-    def __init__(self, count: int = 1, spec: mujoco.MjSpec | None = None, threads: int = 1) -> None:
-        model = self.model = (spec or models.full_spec()).compile()
-        batch = self.batch = Batch(model, count, threads)
-        self.qpos, self.qvel = batch.bind("qpos"), batch.bind("qvel")
-        self.wrench = batch.bind("xfrc_applied")[:, model.body("base").id]  # in the world frame
-        self.accelerometer = batch.sensor("imu").data
-        self._ctrl, self._xpos = batch.bind("ctrl"), batch.bind("xpos")
-        self._position = models.position_index(model, digit.MOTORS + digit.JOINTS)
-        self._velocity = models.velocity_index(model, digit.MOTORS + digit.JOINTS)
-        self._hocks = [model.body(f"{side}_tarsus").id for side in digit.SIDES]
-        self.passive_damping = np.tile(model.dof_damping, (count, 1))
-        self.encoder_offset = np.zeros((count, len(self._position)))
-        self.slope = np.tile([1.0, 0, 0, 0], (count, 1))  # from the floor's frame to the level
-        self._kd = np.zeros(_MOTORS)
+    arrives: int  # the physics step
+    torque: np.ndarray
+    kp: np.ndarray
+    kd: np.ndarray
+
+
+class Robots(Simulations):
+    """The PD loop runs inside MuJoCo, so a control step costs little more than its physics."""
+
+    def __init__(
+        self,
+        count: int = 1,
+        scene: Scene | None = None,
+        start: Start = ORIGIN,
+        variant: Variant = STOCK,
+        threads: int = 1,
+    ) -> None:
+        super().__init__(specs.full_spec(variant), count, scene, start, variant, threads)
+        self._position = specs.position_index(self.model, digit.MOTORS + digit.JOINTS)
+        self._velocity = specs.velocity_index(self.model, digit.MOTORS + digit.JOINTS)
+        self._damping = self.batch.expand("dof_damping")
+        self._gains = self.batch.expand("actuator_gainprm")[:, :MOTORS]
+        self._force = self.batch.bind("actuator_force")[:, :MOTORS]
+        self._in_flight: deque[_Order] = deque()
+        self._steps = 0
         self.reset()
 
-    def reset(self) -> None:
-        self.batch.reset()
-        self.qpos[:] = models.posed(self.model, digit.STAND[None])
-        self.batch.forward()
-        self.torque = np.zeros((len(self.qpos), _MOTORS))
-        self._in_flight = deque([self.torque] * round(_TORQUE_DELAY * models.FULL_HZ))
+    def reset(self, ids: Ids = ALL) -> None:
+        """The drives are limp until their first order arrives."""
+        self._in_flight.clear()
+        self._kp = self._kd = _ZERO.copy()  # no order has these, so the next sets its own
+        self._set_gains(_ZERO, _ZERO, ids)
+        super().reset(ids)
+
+    def randomize(self, rng: np.random.Generator, ids: Ids = ALL, askew: bool = False) -> None:
+        super().randomize(rng, ids, askew)
+        self._set_gains(self._kp, self._kd, ids)
 
     @property
     def angles(self) -> np.ndarray:
-        return self.qpos.take(self._position[:_MOTORS], axis=1)
-
-    @property
-    def joint_angles(self) -> np.ndarray:
-        """The motors, then the undriven joints."""
-        return self.qpos[:, self._position]
-
-    @property
-    def joint_speeds(self) -> np.ndarray:
-        return self.qvel[:, self._velocity]
+        return self.qpos.take(self._position[:MOTORS], axis=1)
 
     @property
     def speeds(self) -> np.ndarray:
-        return self.qvel.take(self._velocity[:_MOTORS], axis=1)
+        return self.qvel.take(self._velocity[:MOTORS], axis=1)
 
     @property
-    def orientation(self) -> np.ndarray:
-        return np.asarray(qmult(self.slope.T, self.qpos[:, 3:7].T)).T
+    def joint_angles(self) -> np.ndarray:
+        return self.qpos.take(self._position, axis=1)
 
     @property
-    def attitude(self) -> np.ndarray:
-        return kinematics.attitude_of(self.orientation)
+    def joint_speeds(self) -> np.ndarray:
+        return self.qvel.take(self._velocity, axis=1)
 
-    def sensors(self) -> Sensors:
-        position, velocity = self.joint_angles + self.encoder_offset, self.joint_speeds
-        return {
-            "motor_position": position[:, :_MOTORS],
-            "motor_velocity": velocity[:, :_MOTORS],
-            "joint_position": position[:, _MOTORS:],
-            "joint_velocity": velocity[:, _MOTORS:],
-            "orientation": self.orientation,
-            "angular_velocity": self.qvel[:, 3:6].copy(),
-        }
+    @property
+    def torque(self) -> np.ndarray:
+        """What the drives gave in the last physics step."""
+        return np.asarray(self._force - self._kd * self.speeds)
 
-    def fallen(self) -> np.ndarray:
-        hocks = self._xpos[:, self._hocks, 2]
-        blown_up = self.batch.warning[:, mujoco.mjtWarning.mjWARN_BADQACC, 1] > 0
-        return blown_up | fallen(self.qpos, hocks)
+    @property
+    def accelerometer(self) -> np.ndarray:
+        """In the base frame. MuJoCo keeps the last step's accelerations as its warm start."""
+        gravity = self.batch.expanded("opt.gravity")
+        felt = self.batch.bind("qacc_warmstart")[:, :3] - (
+            self.model.opt.gravity if gravity is None else gravity
+        )
+        return np.asarray((felt[:, None] @ rotations.quaternion_matrix(self.qpos[:, 3:7]))[:, 0])
 
-    def drive(self, torque: np.ndarray, kd: np.ndarray, ids: np.ndarray | None = None) -> None:
-        """One physics step, with each drive told a torque and a damping."""
-        if kd is not self._kd:
-            self._kd, damping = kd, self.batch.expand("dof_damping")
-            damping[:] = self.passive_damping
-            damping[:, self._velocity[:_MOTORS]] += kd  # integrated implicitly, so always stable
-        self._in_flight.append(torque)
-        speeds = self.speeds
-        self._ctrl[:] = deliverable(self._in_flight.popleft(), speeds, kd)
-        self.torque = self._ctrl - kd * speeds
-        self.batch.step(ids)
+    def _set_gains(self, kp: np.ndarray, kd: np.ndarray, ids: Ids = ALL) -> None:
+        self._gains[ids] = drive_gains(kp, kd, self.variant)
+        damping = self.passive_damping[ids].copy()
+        damping[:, self._velocity[:MOTORS]] += kd  # integrated implicitly, so always stable
+        self._damping[ids] = damping
+
+    def _run(self, torque: np.ndarray, kp: np.ndarray, kd: np.ndarray, steps: int) -> None:
+        orders, end = self._in_flight, self._steps + steps
+        orders.append(_Order(self._steps + _DELAY_STEPS, torque, kp, kd))
+        while self._steps < end:
+            if orders and orders[0].arrives <= self._steps:
+                order = orders.popleft()
+                self._ctrl[:, :MOTORS] = order.torque
+                if order.kp is not self._kp or order.kd is not self._kd:
+                    self._kp, self._kd = order.kp, order.kd
+                    self._set_gains(order.kp, order.kd)
+            until = min(orders[0].arrives, end) if orders else end
+            # A whole control step ends with the poses up to date, as after `refresh`.
+            stage = _POSES if until == end and steps == SUBSTEPS else _NOTHING
+            self.batch.step(None, until - self._steps, stage)
+            self._steps = until
+
+    def drive(self, torque: np.ndarray, kd: np.ndarray, steps: int = 1) -> None:
+        """Physics steps, with each drive told a torque and a damping."""
+        self._run(torque, _ZERO, kd, steps)
 
     def step(
-        self, setpoint: np.ndarray, kp: np.ndarray, kd: np.ndarray, ids: np.ndarray | None = None
+        self,
+        setpoint: np.ndarray,
+        kp: np.ndarray,
+        kd: np.ndarray,
+        torque: np.ndarray | float = 0.0,
+        steps: int = SUBSTEPS,
     ) -> None:
-        """One control step of PD."""
-        goal = setpoint - self.encoder_offset[:, :_MOTORS]
-        for _ in range(models.FULL_HZ // RATE_HZ):
-            self.drive(kp * (goal - self.angles), kd, ids)
+        """PD with a feedforward `torque`, by default for one control step."""
+        self._run(kp * (setpoint - self.encoder_offset[:, :MOTORS]) + torque, kp, kd, steps)

@@ -1,18 +1,20 @@
 """MuJoCo models made from Digit's description: the full linkage, and a lean one for training."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
 import mujoco
 import numpy as np
-from transforms3d.quaternions import mat2quat
 
-from mhc_core import digit
+from mhc_core import digit, rotations
 from mhc_core.digit import LINKS, RODS, SIDES, SITES
 from mhc_core.robot import kinematics
 from mhc_core.robot.shapes import LEG_CONTACTS, SELF_CONTACTS, SHAPES, Box
+from mhc_sim.models.drives import add_drive
+from mhc_sim.models.variant import STOCK, Tool, Variant
 
 FULL_HZ = 2000
 FEET = tuple(f"{side}_foot" for side in SIDES)
+CONTACT_SOLREF = (0.005, 1)
 
 _GEOM, _OBJECT, _DISABLE = mujoco.mjtGeom, mujoco.mjtObj, mujoco.mjtDisableBit
 _ROD_RADIUS = 0.007
@@ -22,7 +24,9 @@ _LEAN_SHIN_STIFFNESS, _LEAN_SHIN_LEVER = 3400.0, 1.346
 _LEAN_DROPS = ("heel_spring", "toe_a", "toe_b")
 
 
-def _skeleton(hz: int, links: Iterable[str], shapes: Collection[str]) -> mujoco.MjSpec:
+def _skeleton(
+    hz: int, links: Iterable[str], shapes: Iterable[str], variant: Variant
+) -> mujoco.MjSpec:
     """A floor, and the robot's tree of `links`. Nothing collides until a pair says so."""
     spec = mujoco.MjSpec()
     spec.compiler.degree = False
@@ -30,9 +34,11 @@ def _skeleton(hz: int, links: Iterable[str], shapes: Collection[str]) -> mujoco.
     spec.option.gravity = (0, 0, -digit.GRAVITY)
     spec.default.geom.contype = spec.default.geom.conaffinity = 0
     spec.worldbody.add_geom(name="floor", type=_GEOM.mjGEOM_PLANE, size=(0, 0, 1))
-    for link in map(LINKS.__getitem__, links):
+    for link in map(variant.link, links):
         parent = spec.body(link.parent or "world")
-        body = parent.add_body(name=link.name, pos=link.position, quat=mat2quat(link.rotation))
+        body = parent.add_body(
+            name=link.name, pos=link.position, quat=rotations.matrix_quaternion(link.rotation)
+        )
         _set_inertia(body, link.mass, np.array(link.centre), link.inertia)
         if not link.parent:
             body.add_freejoint(name="base")
@@ -47,17 +53,40 @@ def _skeleton(hz: int, links: Iterable[str], shapes: Collection[str]) -> mujoco.
             armature=joint.drive.armature if joint.drive else 0,
         )
     for site in SITES.values():
-        quat = mat2quat(digit.rotation(site.euler))
+        quat = rotations.matrix_quaternion(site.rotation)
         spec.body(site.link).add_site(name=site.name, pos=site.position, quat=quat, group=4)
-    for shape in map(SHAPES.__getitem__, shapes):
+    add_shapes(spec, shapes)
+    for side, tool in variant.tools.items():
+        _add_tool(spec, side, tool)
+    return spec
+
+
+def add_shapes(spec: mujoco.MjSpec, names: Iterable[str]) -> None:
+    for shape in map(SHAPES.__getitem__, names):
         geom = spec.body(shape.link).add_geom(name=shape.name, rgba=(*shape.colour, 1))
         if isinstance(shape, Box):
             geom.type, geom.size, geom.pos = _GEOM.mjGEOM_BOX, shape.half_size, shape.centre
-            geom.quat = mat2quat(digit.rotation(shape.euler))
+            geom.quat = rotations.matrix_quaternion(rotations.euler_matrix(shape.euler))
         else:
             geom.type = getattr(_GEOM, f"mjGEOM_{shape.kind.upper()}")
             geom.size[0], geom.fromto = shape.radius, (*shape.start, *shape.end)
-    return spec
+
+
+def _add_tool(spec: mujoco.MjSpec, side: str, tool: Tool) -> None:
+    hand, name = SITES[f"{side}_hand"], f"{side}_tool"
+    spec.body(hand.link).add_body(name=name, pos=hand.position).add_geom(
+        name=name,
+        type=_GEOM.mjGEOM_CAPSULE,
+        size=(tool.radius, 0, 0),
+        fromto=(0, 0, 0, tool.length, 0, 0),
+        mass=tool.mass,
+        rgba=(0.9, 0.5, 0.1, 1),
+    )
+
+
+def harden_friction(spec: mujoco.MjSpec) -> None:
+    """Under MuJoCo's default cone, planted feet creep and a gripped box slides out of the hands."""
+    spec.option.cone, spec.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 20
 
 
 def _set_inertia(body: mujoco.MjsBody, mass: float, centre: np.ndarray, tensor: np.ndarray) -> None:
@@ -90,29 +119,28 @@ def _add_rods(spec: mujoco.MjSpec) -> None:
         )
 
 
-def full_spec() -> mujoco.MjSpec:
-    """Every link, spring and rod. Each control is a motor's torque, in `MOTORS` order."""
-    spec = _skeleton(FULL_HZ, LINKS, SHAPES)
+def full_spec(variant: Variant = STOCK) -> mujoco.MjSpec:
+    """Every link, spring and rod. The actuators are the drives, in `MOTORS` order."""
+    spec = _skeleton(FULL_HZ, LINKS, SHAPES, variant)
+    harden_friction(spec)
     _add_rods(spec)
     for link in LINKS.values():
         spec.joint(link.name).frictionloss = link.joint.friction
         spec.joint(link.name).solref_limit = (0.001, 1)
-    for name in digit.MOTORS:
-        spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT)
+    for name, peak in zip(digit.MOTORS, variant.max_torque, strict=True):
+        add_drive(spec, name, peak)
     # Enough of the body meets the floor for a fallen robot to lie on it.
     parts = ("foot", "cannon", "hock", "kneecap", "fist", "elbow_motor", "collar")
     grounded = ["torso", *(f"{side}_{part}" for side in SIDES for part in parts)]
+    grounded += [f"{side}_tool" for side in variant.tools]
     for first, second in (*SELF_CONTACTS, *((name, "floor") for name in grounded)):
-        spec.add_pair(geomname1=first, geomname2=second, solref=(0.005, 1))
-    spec.body("base").add_site(name="imu", group=4)
-    accelerometer = mujoco.mjtSensor.mjSENS_ACCELEROMETER
-    spec.add_sensor(name="imu", type=accelerometer, objtype=_OBJECT.mjOBJ_SITE, objname="imu")
+        spec.add_pair(geomname1=first, geomname2=second, solref=CONTACT_SOLREF)
     return spec
 
 
-def _lump(spec: mujoco.MjSpec, host: str, guests: Iterable[str]) -> None:
+def _lump(spec: mujoco.MjSpec, host: str, guests: Iterable[str], variant: Variant) -> None:
     """Add the masses of the links and rods in `guests` to `host`, as points where they stand."""
-    frames, link = kinematics.link_frames(kinematics.joint_angles(digit.STAND)), LINKS[host]
+    frames, link = kinematics.link_frames(kinematics.joint_angles(digit.STAND)), variant.link(host)
     masses, points = [link.mass], [frames[host].point(link.centre)]
     for name in guests:
         if rod := RODS.get(name):
@@ -120,7 +148,7 @@ def _lump(spec: mujoco.MjSpec, host: str, guests: Iterable[str]) -> None:
             masses += [rod.mass / 2] * 2
             points += [near, near + kinematics.rod_span(frames, name)]
         else:
-            masses.append(LINKS[name].mass)
+            masses.append(variant.link(name).mass)
             points.append(frames[name].point(LINKS[name].centre))
     local = (np.array(points) - frames[host].position) @ frames[host].rotation
     centre = np.average(local, axis=0, weights=masses)
@@ -135,10 +163,11 @@ def _tendon(spec: mujoco.MjSpec, name: str, joints: dict[str, float]) -> None:
         tendon.wrap_joint(joint, coefficient)
 
 
-def _lean_leg(spec: mujoco.MjSpec, side: str, kd: dict[str, float]) -> None:
+def _lean_leg(spec: mujoco.MjSpec, side: str, kd: dict[str, float], variant: Variant) -> None:
     knee, shin, tarsus = (f"{side}_{part}" for part in ("knee", "shin", "tarsus"))
-    _lump(spec, shin, [f"{side}_achilles_rod"])
-    _lump(spec, tarsus, [f"{side}_{part}" for part in (*_LEAN_DROPS, "toe_a_rod", "toe_b_rod")])
+    _lump(spec, shin, [f"{side}_achilles_rod"], variant)
+    on_tarsus = [f"{side}_{part}" for part in (*_LEAN_DROPS, "toe_a_rod", "toe_b_rod")]
+    _lump(spec, tarsus, on_tarsus, variant)
     spring = spec.joint(shin)
     spring.stiffness[0], spring.damping[0], spring.armature = _LEAN_SHIN_STIFFNESS, 2.0, 0.03
     _tendon(spec, f"{side}_achilles", {knee: 1, tarsus: 1, shin: _LEAN_SHIN_LEVER})
@@ -159,19 +188,18 @@ def _lean_leg(spec: mujoco.MjSpec, side: str, kd: dict[str, float]) -> None:
         spec.joint(name).damping[0] += leverage * (LINKS[motor].joint.damping + kd[motor])
 
 
-def lean_spec(kp: np.ndarray, kd: np.ndarray, hz: int) -> mujoco.MjSpec:
+def lean_spec(kp: np.ndarray, kd: np.ndarray, hz: int, variant: Variant = STOCK) -> mujoco.MjSpec:
     """No rods, 30 degrees of freedom, only the legs collide. Each control is a PD setpoint."""
     links = [name for name in LINKS if not name.endswith(_LEAN_DROPS)]
-    spec = _skeleton(hz, links, sorted({name for pair in LEG_CONTACTS for name in pair}))
+    spec = _skeleton(hz, links, sorted({name for pair in LEG_CONTACTS for name in pair}), variant)
     spec.option.iterations, spec.option.ls_iterations, spec.option.tolerance = 4, 8, 1e-5
     # Both cost more than they save in a model this small.
     spec.option.disableflags |= _DISABLE.mjDSBL_ISLAND | _DISABLE.mjDSBL_WARMSTART
     damping = dict(zip(digit.MOTORS, kd, strict=True))
     for side in SIDES:
-        _lean_leg(spec, side, damping)
-    for name, stiffness in zip(digit.MOTORS, kp, strict=True):
+        _lean_leg(spec, side, damping, variant)
+    for name, stiffness, peak in zip(digit.MOTORS, kp, variant.max_torque, strict=True):
         kind = mujoco.mjtTrn.mjTRN_JOINT if name in links else mujoco.mjtTrn.mjTRN_TENDON
-        peak = digit.DRIVES[name].torque
         servo = spec.add_actuator(name=name, target=name, trntype=kind, forcerange=(-peak, peak))
         servo.set_to_position(kp=stiffness)
         if name in links:
@@ -202,6 +230,5 @@ def posed(model: mujoco.MjModel, motors: np.ndarray) -> np.ndarray:
         elif rod := RODS.get(joint.name):
             was = kinematics.rod_span(rest, rod.name) @ rest[rod.near].rotation
             aim = (kinematics.rod_span(frames, rod.name)[:, None] @ frames[rod.near].rotation)[:, 0]
-            swing = np.column_stack([was @ was + aim @ was, np.cross(was, aim)])
-            qpos[:, start : start + 4] = swing / np.linalg.norm(swing, axis=1, keepdims=True)
+            qpos[:, start : start + 4] = rotations.between(was, aim)
     return qpos

@@ -4,9 +4,8 @@ import numpy as np
 from mujoco.batch import Batch
 
 from mhc_core import digit
-from mhc_sim.models.robots import Robots
 
-DAMPING_RANGE, ENCODER_OFFSET = (-0.5, 2.5), 0.05
+DAMPING_RANGE, ENCODER_OFFSET, SLOPE = (-0.5, 2.5), 0.05, 0.05
 
 
 def vary(
@@ -16,6 +15,7 @@ def vary(
     payload: np.ndarray,
     rng: np.random.Generator,
     wider: bool = False,
+    max_slope: float = SLOPE,
 ) -> np.ndarray:
     """Redraw robots `ids`, all but their joint damping, and return their ground slopes.
 
@@ -24,12 +24,13 @@ def vary(
     `wider` goes beyond the published ranges in friction and in the torso's centre of mass.
     """
     model = batch.model
+    own = model.body_rootid == model.body("base").id  # a scene's bodies stay as they are
 
     def spread(share: float, *shape: int) -> np.ndarray:
         return (rng.uniform(-share, share, (*shape[::-1], len(ids))) * strength).T
 
-    mass = model.body_mass * (1 + spread(0.25, model.nbody))
-    centre = model.body_ipos * (1 + spread(0.05, model.nbody, 3))
+    mass = model.body_mass * (1 + spread(0.25, model.nbody) * own)
+    centre = model.body_ipos * (1 + spread(0.05, model.nbody, 3) * own[:, None])
     centre[:, model.body("base").id] += spread(0.015 * wider, 3)
     inertia = np.tile(model.body_inertia, (len(ids), 1, 1))
     for side, load in zip(digit.SIDES, payload.T, strict=True):
@@ -43,21 +44,14 @@ def vary(
     batch.expand("body_mass")[ids] = mass
     batch.expand("body_ipos")[ids] = centre
     batch.expand("body_inertia")[ids] = inertia
-    batch.expand("jnt_stiffness")[ids] = model.jnt_stiffness * (1 + spread(0.1, model.njnt))
+    springs = spread(0.1, model.njnt) * own[model.jnt_bodyid]
+    batch.expand("jnt_stiffness")[ids] = model.jnt_stiffness * (1 + springs)
     batch.expand("pair_friction")[ids] = model.pair_friction * (
         1 + spread(0.3 if wider else 0.2, 1, 1)
     )
-    slope = spread(0.05, 2)
+    slope = spread(max_slope, 2)
     down = np.column_stack([slope, -np.sqrt(1 - (slope**2).sum(axis=1))])
-    batch.expand("opt.gravity")[ids] = digit.GRAVITY * down
+    batch.expand("opt.gravity")[ids] = np.linalg.norm(model.opt.gravity) * down
     batch.set_const(ids)
     turns = np.column_stack([np.ones(len(ids)), slope[:, ::-1] * (-0.5, 0.5), np.zeros(len(ids))])
     return turns / np.linalg.norm(turns, axis=1, keepdims=True)
-
-
-def vary_robots(robots: Robots, rng: np.random.Generator) -> None:
-    """Draw each of them from the published ranges."""
-    count = len(robots.qpos)
-    robots.slope = vary(robots.batch, np.arange(count), np.ones(count), np.zeros((count, 2)), rng)
-    robots.passive_damping *= 1 + rng.uniform(*DAMPING_RANGE, robots.passive_damping.shape)
-    robots.encoder_offset += rng.uniform(-1, 1, robots.encoder_offset.shape) * ENCODER_OFFSET

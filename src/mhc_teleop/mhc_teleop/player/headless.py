@@ -8,8 +8,7 @@ from mhc_core.errors import MhcError
 from mhc_core.robot import Status
 from mhc_core.tracking import Trace
 from mhc_sim.local import LocalClient
-from mhc_sim.models.specs import full_spec
-from mhc_sim.video import filming, lit
+from mhc_sim.video import filming
 from mhc_teleop.player.showing import Showing
 
 _SETTLE_SECONDS = 0.5
@@ -18,7 +17,7 @@ _SETTLE_SECONDS = 0.5
 def play_headless(showing: Showing, policy: Path, video: Path | None, record: Path | None) -> None:
     if record and (record.suffix != ".npz" or record.resolve() == showing.clip.resolve()):
         raise MhcError(f"{record}: --record needs a name that ends in .npz and is not the clip's")
-    client = LocalClient(policy, spec=lit(full_spec()) if video else None)
+    client = LocalClient(policy)
     client.sleep(_SETTLE_SECONDS)
     motion, statuses = client.play(showing.content), list[Status]()
     with filming(client.simulator.robots, video) if video else nullcontext() as camera:

@@ -1,0 +1,1 @@
+"""Worlds around the robot: a plain floor, or a user's own MJCF scene."""
