@@ -104,6 +104,15 @@ def between(start: ArrayLike, end: ArrayLike) -> np.ndarray:
     return np.asarray(turn / np.linalg.norm(turn, axis=-1, keepdims=True))
 
 
+def slerp(start: ArrayLike, end: ArrayLike, share: ArrayLike) -> np.ndarray:
+    """The quaternion that is `share` of the way from one to another, the shorter way round."""
+    start, end = (turn / np.linalg.norm(turn, axis=-1, keepdims=True) for turn in (start, end))
+    cosine = np.sum(np.multiply(start, end), axis=-1, keepdims=True)
+    angle, done = np.arccos(np.abs(cosine).clip(max=1)) / np.pi, np.asarray(share)[..., None]
+    early, late = (part * np.sinc(part * angle) / np.sinc(angle) for part in (1 - done, done))
+    return np.asarray(early * start + np.where(cosine < 0, -late, late) * end)
+
+
 def tilt(quaternion: ArrayLike) -> np.ndarray:
     """The angle between the turned z axis and the vertical."""
     values = np.asarray(quaternion)

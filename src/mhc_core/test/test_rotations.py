@@ -38,5 +38,11 @@ def test_the_least_turn_takes_one_direction_to_another(end):
     assert turned / 3 == pytest.approx(end / np.linalg.norm(end))
 
 
+def test_slerp_turns_evenly_the_shorter_way_round():
+    start, end = rotations.attitude_quaternion([(0, 0, 3), (0, 0, -3)])
+    yaws = rotations.quaternion_attitude(rotations.slerp(start, 2 * end, [0, 0.25, 1]))[:, 2]
+    assert yaws == pytest.approx([3, 3 + (np.pi - 3) / 2, -3])
+
+
 def test_angles_wrap_to_half_a_turn_either_way():
     assert rotations.wrap([0.1, 7, -4]) == pytest.approx([0.1, 7 - 2 * np.pi, 2 * np.pi - 4])
