@@ -53,7 +53,6 @@ class Messages(BuildHookInterface):
         options = {
             "CMAKE_BUILD_TYPE": "Release",
             "CMAKE_INSTALL_PREFIX": prefix,
-            "CMAKE_PROJECT_INCLUDE": Path(self.root) / "cmake" / "ros_wheels.cmake",
             "PYTHON_INSTALL_DIR": "python",
             "Python3_EXECUTABLE": sys.executable,
             "BUILD_TESTING": "OFF",

@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.19)
 project(tf2_msgs)
 
+include(../ros_wheels.cmake)
+
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(geometry_msgs REQUIRED)

@@ -2,11 +2,12 @@
 <package format="3">
   <name>mhc_msgs</name>
   <version>0.1.0</version>
-  <description>Messages of the MHC whole-body controller</description>
+  <description>Messages, services and actions of the MHC whole-body controller</description>
   <maintainer email="maintainers@example.org">MHC maintainers</maintainer>
   <license>MIT</license>
   <buildtool_depend>ament_cmake</buildtool_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
+  <depend>action_msgs</depend>
   <depend>std_msgs</depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
   <member_of_group>rosidl_interface_packages</member_of_group>

@@ -34,7 +34,7 @@ class Setting:
 
 def setting(default: T, description: str, within: tuple[float, float] | None = None) -> T:
     """A dataclass field. The description names the unit, and `within` includes its ends."""
-    metadata = {"setting": Setting(default, description, within)}
+    metadata = {"setting": Setting(default, description, within), "help": description}
     return dataclasses.field(default=default, metadata=metadata)
 
 

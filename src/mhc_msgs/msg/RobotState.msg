@@ -22,3 +22,5 @@ float32[10] joint_velocity
 float32[4] orientation       # base to world: w, x, y, z
 float32[3] angular_velocity  # in the base frame
 float32[3] position          # of the base in the world; an estimate that the policy does not see
+
+string alarm  # empty, or what a person must act on now, such as a stop that was not confirmed

@@ -22,13 +22,12 @@ from mhc_ros.node import RELIABLE, STREAM
 
 
 class Connection(Client):
-    """It has a ROS context and a thread of its own, so it works inside any node or with none."""
+    """It has a ROS context and a thread of its own, and reaches as far as the environment says."""
 
     def __init__(
         self, namespace: str = "", timeout: float = 10.0, await_controller: bool = True
     ) -> None:
         super().__init__()
-        os.environ.setdefault("ROS_AUTOMATIC_DISCOVERY_RANGE", "LOCALHOST")
         self._timeout, self._arrived = timeout, threading.Condition()
         self._context = rclpy.Context()
         rclpy.init(context=self._context, signal_handler_options=SignalHandlerOptions.NO)
@@ -46,10 +45,13 @@ class Connection(Client):
         self._executor.add_node(node)
         self._thread = threading.Thread(target=self._spin, daemon=True)
         self._thread.start()
+        if await_controller:
+            self.await_controller()
+
+    def await_controller(self) -> None:
+        """Until it speaks and listens. If it does not, the connection is closed."""
         try:
-            while await_controller and not (
-                self.next_status() and self._directives.get_subscription_count()
-            ):
+            while not (self.next_status() and self._directives.get_subscription_count()):
                 pass
         except MhcError:
             self.close()

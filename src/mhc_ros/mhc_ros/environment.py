@@ -5,15 +5,16 @@ from importlib.util import find_spec
 
 from mhc_core.errors import MhcError
 
+RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
+
 
 def has_ros() -> bool:
     return bool(find_spec("rclpy") and find_spec("mhc_msgs"))
 
 
 def environment(network: bool) -> dict[str, str]:
-    reach = "SUBNET" if network else "LOCALHOST"
-    # A thread pool in each node would only take turns with the control loop.
-    return {"ROS_AUTOMATIC_DISCOVERY_RANGE": reach, "OPENBLAS_NUM_THREADS": "1"}
+    """The range is always stated, because sourcing ROS sets it to the whole subnet."""
+    return {RANGE: "SUBNET" if network else "LOCALHOST"}
 
 
 def use_ros(network: bool) -> None:

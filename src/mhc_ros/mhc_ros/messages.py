@@ -10,7 +10,8 @@ import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, Pose, Quaternion, TransformStamped, Vector3
 from nav_msgs.msg import Odometry
-from sensor_msgs.msg import Imu, JointState
+from numpy.typing import ArrayLike
+from sensor_msgs.msg import CameraInfo, Image, Imu, JointState
 from std_msgs.msg import Header
 
 from mhc_core import digit
@@ -18,8 +19,18 @@ from mhc_core.directive import Directive
 from mhc_core.errors import MhcError
 from mhc_core.robot import Command, Report, State, Status
 from mhc_msgs.msg import ControllerStatus, MotionDirective, PdCommand, RobotState
+from mhc_ros.topics import BASE_FRAME, ODOM_FRAME
 
 _MOTORS = list(digit.MOTORS)
+
+# Nominal standard deviations, for filters that weigh their inputs. No robot was measured for them.
+_POSITION, _VELOCITY, _ACCELERATION = 0.02, 0.05, 0.2  # m, m/s, m/s²
+_ANGLE, _ANGULAR_VELOCITY = 0.01, 0.05  # rad, rad/s
+
+
+def _covariance(*deviations: float) -> np.ndarray:
+    """Of three axes for each deviation."""
+    return np.diag(np.repeat(deviations, 3) ** 2).ravel()
 
 
 def _floats(values: np.ndarray) -> "array[float]":
@@ -28,6 +39,11 @@ def _floats(values: np.ndarray) -> "array[float]":
 
 def seconds(stamp: Time) -> float:
     return float(stamp.sec + stamp.nanosec * 1e-9)
+
+
+def to_time(seconds: float) -> Time:
+    whole, nanoseconds = divmod(round(seconds * 1e6) * 1000, 10**9)
+    return Time(sec=whole, nanosec=nanoseconds)
 
 
 def from_directive(directive: Directive) -> MotionDirective:
@@ -44,11 +60,12 @@ def from_directive(directive: Directive) -> MotionDirective:
 
 def from_state(state: State, stamp: Time) -> RobotState:
     return RobotState(
-        header=Header(stamp=stamp, frame_id="base"),
+        header=Header(stamp=stamp, frame_id=BASE_FRAME),
         sequence=state.sequence,
         mode=int(state.mode),
         reason=state.reason,
         hardware=state.hardware,
+        alarm=state.alarm,
         position=state.position.astype(np.float32),
         **{name: values.astype(np.float32) for name, values in state.sensors.items()},
     )
@@ -68,12 +85,20 @@ def to_command(message: PdCommand) -> Command:
 
 
 def from_status(status: Status, state: RobotState) -> ControllerStatus:
-    target, mask = status.target.astype(np.float32), status.mask.astype(np.uint8)
-    return ControllerStatus(state=state, target=target, mask=mask, sources=status.sources)
+    return ControllerStatus(
+        state=state,
+        target=status.target.astype(np.float32),
+        mask=status.mask.astype(np.uint8),
+        sources=status.sources,
+        limited=status.limited.astype(np.uint8),
+        refused=list(status.refused),
+        reasons=list(status.refused.values()),
+        torque=status.torque.astype(np.float32),
+    )
 
 
-def _vector(values: np.ndarray) -> Vector3:
-    x, y, z = values.tolist()
+def _vector(values: ArrayLike) -> Vector3:
+    x, y, z = np.asarray(values, float).tolist()
     return Vector3(x=x, y=y, z=z)
 
 
@@ -105,24 +130,52 @@ def joint_states(report: Report, stamp: Time) -> JointState:
 
 def imu(report: Report, stamp: Time) -> Imu:
     return Imu(
-        header=Header(stamp=stamp, frame_id="base"),
+        header=Header(stamp=stamp, frame_id=BASE_FRAME),
         orientation=_quaternion(report.state.sensors["orientation"]),
         angular_velocity=_vector(report.state.sensors["angular_velocity"]),
         linear_acceleration=_vector(report.acceleration),
+        orientation_covariance=_covariance(_ANGLE),
+        angular_velocity_covariance=_covariance(_ANGULAR_VELOCITY),
+        linear_acceleration_covariance=_covariance(_ACCELERATION),
     )
 
 
 def odometry(report: Report, stamp: Time) -> Odometry:
-    message = Odometry(header=Header(stamp=stamp, frame_id="odom"), child_frame_id="base")
+    message = Odometry(header=Header(stamp=stamp, frame_id=ODOM_FRAME), child_frame_id=BASE_FRAME)
     message.pose.pose = from_pose(report.state.position, report.state.sensors["orientation"])
+    message.pose.covariance = _covariance(_POSITION, _ANGLE)
+    message.twist.covariance = _covariance(_VELOCITY, _ANGULAR_VELOCITY)
     twist = message.twist.twist
     twist.linear = _vector(report.velocity)
     twist.angular = _vector(report.state.sensors["angular_velocity"])
     return message
 
 
-def base_transform(report: Report, stamp: Time) -> TransformStamped:
-    message = TransformStamped(header=Header(stamp=stamp, frame_id="odom"), child_frame_id="base")
-    message.transform.translation = _vector(report.state.position)
-    message.transform.rotation = _quaternion(report.state.sensors["orientation"])
+def transform(
+    parent: str, child: str, position: ArrayLike, orientation: np.ndarray
+) -> TransformStamped:
+    message = TransformStamped(header=Header(frame_id=parent), child_frame_id=child)
+    message.transform.translation = _vector(position)
+    message.transform.rotation = _quaternion(orientation)
     return message
+
+
+def image(pixels: np.ndarray, header: Header) -> Image:
+    """From (height, width, 3) bytes of colour, or (height, width) metres of depth."""
+    encoding, kind = ("rgb8", "u1") if pixels.ndim == 3 else ("32FC1", "<f4")
+    data, (height, width) = array("B", pixels.astype(kind).tobytes()), pixels.shape[:2]
+    step = len(data) // height
+    return Image(header=header, height=height, width=width, encoding=encoding, step=step, data=data)
+
+
+def camera_info(pinhole: np.ndarray, size: tuple[int, int], header: Header) -> CameraInfo:
+    return CameraInfo(
+        header=header,
+        width=size[0],
+        height=size[1],
+        distortion_model="plumb_bob",
+        d=[0.0] * 5,
+        k=pinhole.ravel(),
+        r=np.eye(3).ravel(),
+        p=np.pad(pinhole, ((0, 0), (0, 1))).ravel(),
+    )

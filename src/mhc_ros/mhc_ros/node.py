@@ -71,7 +71,10 @@ class MhcNode(Node):
 def serve(make_node: Callable[[], MhcNode]) -> None:
     """A node's whole life."""
     interrupted = Stop.on_signals()
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # from rcl, about the arguments
+        sys.exit(f"mhc: {error}")
     try:
         node = make_node()
         node.stopping = interrupted
