@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
-# Builds the workspace with colcon and checks the result. Run it in the repository's root, with
-# ROS 2 and a virtual environment active. The image runs it, and so does CI.
+# Installs MHC's Python libraries, runs colcon with these arguments, and starts the stack once.
+# Run it in the workspace's root, with ROS 2 sourced and a virtual environment active.
 set -eo pipefail
 
-python - <<'PYTHON' | xargs -d '\n' python -m pip install --quiet
-import tomllib
+python3 - "$(dirname "$0")/../pyproject.toml" <<'PYTHON' | xargs -d '\n' python3 -m pip install --quiet
+import sys, tomllib
 
-with open("pyproject.toml", "rb") as file:
+with open(sys.argv[1], "rb") as file:
     print(*tomllib.load(file)["tool"]["hatch"]["metadata"]["hooks"]["custom"]["always"], sep="\n")
 PYTHON
-python -m colcon build --merge-install
+colcon build "${@:---merge-install}"
 
 # shellcheck source=/dev/null
 . install/local_setup.bash

@@ -14,15 +14,13 @@ from typing import Any, Literal
 
 from mhc_core.errors import MhcError
 from mhc_core.settings import setting
-from mhc_ros import executable
+from mhc_ros import executable, topics
 from mhc_ros.environment import environment
 
 Parameters = dict[str, Any]
 Robot = Literal["sim", "emulator", "digit"]
 
 _SIMULATOR: Robot = "sim"
-_NAME = r"[A-Za-z_]\w*"
-_PATH = rf"{_NAME}(/{_NAME})*"
 _SIMULATOR_ONLY = ("scene", "start", "tour", "use_sim_time")
 _CONSOLE_ONLY = ("port", "tour")
 _WITHOUT_ROS = {"policy", "scene", "start", "headless", "port", "tour", "seconds"}
@@ -96,10 +94,9 @@ class Stack:
             raise MhcError(f"port is {self.port}; valid: 1 to 65535")
         if not all(map(math.isfinite, self.start)):
             raise MhcError(f"start is {self.start}; valid: three finite numbers")
-        if not re.fullmatch(f"/?({_PATH})?", self.namespace, re.ASCII):
-            raise MhcError(f"namespace is {self.namespace!r}; valid: a ROS name, such as digit1")
+        topics.check_namespace(self.namespace)
         for rule in self.remap.split():
-            if not re.fullmatch(f"/?{_PATH}:=/?{_PATH}", rule, re.ASCII) or rule.startswith("__"):
+            if not re.fullmatch(f"{topics.NAME}:={topics.NAME}", rule) or rule.startswith("__"):
                 raise MhcError(f"remap has {rule!r}; valid: rules such as joy:=/pad/joy")
 
     def environment(self) -> dict[str, str]:
@@ -125,7 +122,7 @@ class Stack:
         else:
             emulator = {"emulator": True} if self.robot == "emulator" else {}
             nodes = {"bridge": given("seconds", "address", "library") | emulator}
-        nodes |= {"controller": given("policy"), "teleop": given()}
+        nodes |= {"controller": given("policy"), "teleop": given(), "skills": given()}
         if not self.headless:
             nodes["console"] = given("port", "tour", "scene")
         if self.vr:

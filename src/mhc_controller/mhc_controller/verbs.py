@@ -15,7 +15,7 @@ _DEFAULT = Stack()
 def up(stack: Annotated[Stack, tyro.conf.arg(name="")] = _DEFAULT) -> int:
     """Start the stack: in simulation, unless you name a robot."""
     stack.check()
-    if has_ros() or stack.robot != "sim" or stack.vr or stack.mocap or stack.params:
+    if has_ros() or stack.needs_ros:
         from mhc_controller.processes import run_stack
 
         use_ros(stack.network)
@@ -23,14 +23,21 @@ def up(stack: Annotated[Stack, tyro.conf.arg(name="")] = _DEFAULT) -> int:
     from mhc_teleop.console.standalone import run
 
     port = None if stack.headless else stack.port
-    return run(Path(stack.policy or SHIPPED_POLICY), port, stack.tour, stack.seconds)
+    policy, scene = Path(stack.policy or SHIPPED_POLICY), Path(stack.scene) if stack.scene else None
+    return run(policy, port, stack.tour, stack.seconds, scene=scene, start=stack.start)
 
 
-def call(verb: Literal["engage", "disengage", "stop", "reset"], /, network: bool = False) -> None:
+def call(
+    verb: Literal["engage", "disengage", "stop", "reset"],
+    /,
+    namespace: str = "",
+    network: bool = False,
+) -> None:
     """Engage, disengage, stop or reset the robot of a running stack.
 
     Args:
         verb: The service to call.
+        namespace: The stack's ROS namespace.
         network: Let ROS reach other hosts.
     """
     use_ros(network)
@@ -38,6 +45,6 @@ def call(verb: Literal["engage", "disengage", "stop", "reset"], /, network: bool
     from mhc_ros.transport import udp_only
 
     with udp_only():
-        client = RosClient(await_controller=False)
+        client = RosClient(namespace, await_controller=False, network=network)
     with client:
         client.request(verb)

@@ -8,3 +8,4 @@ uint8[46] limited   # 1 where a limit or the self-collision guard is changing wh
 string[] refused    # sources whose directive was refused in the last second
 string[] reasons    # why, one for each of them
 float32[20] torque  # what the command asks of each motor, N m
+float32[6] posture_range  # the lowest roll, pitch and height that are let through, then the highest

@@ -1,7 +1,9 @@
 """A client's connection to a stack that is already running."""
 
+import math
 import os
 import threading
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -28,7 +30,9 @@ class Connection(Client):
         self, namespace: str = "", timeout: float = 10.0, await_controller: bool = True
     ) -> None:
         super().__init__()
+        topics.check_namespace(namespace)
         self._timeout, self._arrived = timeout, threading.Condition()
+        self._heard = -math.inf
         self._context = rclpy.Context()
         rclpy.init(context=self._context, signal_handler_options=SignalHandlerOptions.NO)
         node = self.node = rclpy.create_node(
@@ -64,8 +68,13 @@ class Connection(Client):
 
     def _on_status(self, message: ControllerStatus) -> None:
         self._receive(Status.from_message(message))
+        self._heard = time.monotonic()
         with self._arrived:
             self._arrived.notify_all()
+
+    def silence(self) -> float:
+        """Seconds since the last status."""
+        return time.monotonic() - self._heard
 
     def send(self, directive: Directive) -> None:
         self._directives.publish(messages.from_directive(directive))

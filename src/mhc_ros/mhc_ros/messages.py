@@ -94,6 +94,7 @@ def from_status(status: Status, state: RobotState) -> ControllerStatus:
         refused=list(status.refused),
         reasons=list(status.refused.values()),
         torque=status.torque.astype(np.float32),
+        posture_range=status.posture_range.astype(np.float32).ravel(),
     )
 
 

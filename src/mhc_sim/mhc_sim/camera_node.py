@@ -40,7 +40,8 @@ class _Camera:
         self.depth = node.create_publisher(Image, f"camera/{ros_name}/depth", 2)
         self.info = node.create_publisher(CameraInfo, f"camera/{ros_name}/camera_info", 2)
         self._body = model.body(model.cam_bodyid[index]).name
-        self.on_robot = self._body in digit.LINKS
+        fixed = model.cam_mode[index] == mujoco.mjtCamLight.mjCAMLIGHT_FIXED
+        self.on_robot = fixed and self._body in digit.LINKS
 
     def wanted(self) -> bool:
         return any(topic.get_subscription_count() for topic in (self.colour, self.depth, self.info))
