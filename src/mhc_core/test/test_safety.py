@@ -48,6 +48,7 @@ class Bench:
         ({"kd": np.zeros(20)}, 1, Mode.IDLE),
         ({"kp": np.full(20, 401)}, 1, Mode.IDLE),
         ({"sensors": STANDING | {"joint_velocity": np.full(10, np.inf)}}, 1, Mode.STOPPED),
+        ({"sensors": STANDING | {"orientation": np.zeros(4)}}, 1, Mode.STOPPED),
         *(({"sensors": tilted(a, axis)}, 1, Mode.STOPPED) for a in (-1.5, 1.5) for axis in (0, 1)),
     ],
 )

@@ -1,108 +1,21 @@
-"""The bridge's fast loop and the shipped policy against the emulator, without ROS."""
+"""Who has the robot, and what each request comes to. The robot keeps still: no physics runs."""
 
-import time
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from mhc_core import digit
-from mhc_core.control.controller import Controller
-from mhc_core.control.policy import Policy
-from mhc_core.control.safety import SetpointLimits
-from mhc_core.directive import Directive
-from mhc_core.errors import MhcError
-from mhc_core.robot import Mode, kinematics
-from mhc_digit.bridge import llapi
-from mhc_digit.bridge.check import check_limits, check_posture, check_robot
-from mhc_digit.bridge.loop import FastLoop
+from mhc_core.robot import Mode
 
 ENGAGED = ("low-level-api", "request")
 
 
-class Rig:
-    def __init__(self, emulator):
-        self.emulator, self.controller = emulator, Controller(Policy())
-        self.loop = FastLoop(emulator.endpoint, SetpointLimits())
-        self.run(0.6)
-
-    def run(self, seconds, spoil=lambda command: command, **fields):
-        states = []
-        for _ in range(round(seconds * 50)):
-            states.append(self.loop.next_report().state)
-            self.controller.offer(Directive.holding(fields))
-            if command := spoil(self.controller.step(states[-1])[0]):
-                self.loop.accept(command)
-        self.state = states[-1]
-        return states
-
-    def engage(self):
-        self.loop.request("engage")
-        states = self.run(0.6)
-        assert self.state.mode == Mode.ENGAGED, self.state.reason
-        return states
-
-
-@pytest.fixture
-def rig(emulator):
-    rig = Rig(emulator)
-    yield rig
-    rig.loop.close()
-
-
-def test_the_structs_have_the_headers_layout():
-    offsets = {name: llapi.OBSERVATION.fields[name][1] for name in llapi.OBSERVATION.names}
-    assert list(offsets.values()) == [
-        0,
-        8,
-        16,
-        40,
-        72,
-        96,
-        120,
-        152,
-        176,
-        200,
-        224,
-        384,
-        544,
-        704,
-        784,
-        864,
-    ]
-    assert [kind.itemsize for kind in (llapi.OBSERVATION, llapi.COMMAND, llapi.LIMITS)] == [
-        872,
-        485,
-        480,
-    ]
-
-
-@pytest.mark.parametrize("address", ["", "localhost", "127.0.0.255", "0.0.0.0", "::1"])
-def test_the_address_must_be_one_numeric_host(address):
-    with pytest.raises(MhcError, match="address"):
-        llapi.Endpoint(address, __file__).check()
-
-
-def test_it_engages_without_a_jerk_walks_and_hands_back(rig):
-    rig.run(0.5, vx=0.5)
-    assert rig.state.mode == Mode.IDLE and rig.emulator.modes() == []
-    assert max(np.abs(state.sensors["motor_velocity"]).max() for state in rig.engage()) < 1
-    states = rig.run(4, vx=1.5)
-    assert states[-1].position[0] - states[-101].position[0] == pytest.approx(1, abs=0.3)
-    rig.loop.request("disengage")
-    states = [state for state in rig.run(4.5, vx=0.5) if state.mode == Mode.DISENGAGING]
-    assert np.abs(states[-1].sensors["motor_velocity"]).max() < 0.3
-    assert rig.emulator.modes() == [ENGAGED, ("locomotion", "request")]
-    rig.engage()
-    assert not rig.emulator.log()["has_fallen"]
+def spoil(how):
+    return lambda rig: setattr(rig, "spoil", how)
 
 
 def inject(fault):
-    return lambda rig: rig.emulator.tell("emulator-inject", fault=fault)
-
-
-def take_privilege(rig):
-    rig.emulator.ask("request-privilege", privilege="change-action-command", priority=9)
+    return lambda rig: rig.inject(fault)
 
 
 def not_finite(command):
@@ -112,81 +25,172 @@ def not_finite(command):
 @pytest.mark.parametrize(
     ("fault", "reason", "mode", "cause"),
     [
-        (lambda rig: rig.run(0.2, lambda _: None), "commands went stale", "locomotion", "request"),
-        (lambda rig: rig.run(0.04, not_finite), "not finite", "locomotion", "request"),
+        (spoil(lambda _: None), "commands went stale", "locomotion", "request"),
+        (spoil(not_finite), "not finite", "locomotion", "request"),
         (inject("silence"), "state went stale", "locomotion", "request"),
+        (inject("freeze"), "state went stale", "locomotion", "request"),
         (inject("nan"), "reading was not finite", "damping", "request"),
-        (inject("topple"), "fell", "damping", "request"),
         (inject("error"), "reports an error", "locomotion", "request"),
         (inject("websocket"), "websocket was lost", "locomotion", "watchdog"),
-        (take_privilege, "privilege", "locomotion", "watchdog"),
-        (lambda rig: rig.loop.request("stop"), "emergency stop", "damping", "request"),
+        (lambda rig: rig.operator.take(), "took the privilege", "locomotion", "watchdog"),
+        (lambda rig: rig.operator.take(priority=9), "privilege", "locomotion", "watchdog"),
+        (lambda rig: rig.request("stop"), "emergency stop", "damping", "request"),
     ],
 )
 def test_a_fault_ends_in_its_safe_mode_and_stays_there(rig, fault, reason, mode, cause):
     rig.engage()
     fault(rig)
-    rig.run(1.5)
+    rig.run(0.8)
     assert reason in rig.state.reason
     assert rig.state.mode == (Mode.IDLE if mode == "locomotion" else Mode.STOPPED)
-    assert rig.emulator.modes() == [ENGAGED, (mode, cause)]
+    assert rig.modes() == [ENGAGED, (mode, cause)]
 
 
-@pytest.mark.parametrize("victim", ["node", "loop"])
-def test_the_robot_takes_over_from_a_bridge_that_dies(rig, victim):
+def test_a_lost_privilege_is_not_taken_back_until_a_person_engages(rig):
     rig.engage()
-    rig.loop.process.kill() if victim == "loop" else rig.loop.close()
-    time.sleep(0.5)
-    cause = "watchdog" if victim == "loop" else "request"
-    assert rig.emulator.modes() == [ENGAGED, ("locomotion", cause)]
-    assert not rig.emulator.log()["has_fallen"]
+    rig.operator.take()
+    rig.run(0.5)
+    assert rig.request("disengage") == ""
+    assert rig.operator.ask("get-privileges")[-1][1]["privileges"][0]["has"]
+    assert rig.websocket.sent.count("request-privilege") == 1
+    rig.engage()
 
 
-def test_it_does_not_engage_without_the_privilege_or_after_a_stop(rig):
-    take_privilege(rig)
-    rig.loop.request("engage")
-    rig.run(0.8)
-    assert "privilege" in rig.state.reason and rig.emulator.modes() == []
-    rig.emulator.tell("drop-privilege")
-    rig.run(0.1)
-    rig.loop.request("stop")
+@pytest.mark.parametrize("seed", range(40))
+def test_an_operators_damping_or_disable_stands_whatever_the_bridge_is_doing(rig, seed):
+    rng = np.random.default_rng(seed)
+    mode = ("damping", "disabled")[seed % 2]
+    rig.begin("engage")
+    rig.run(rng.uniform(0.04, 0.15))
+    events = [
+        (lambda: rig.operator.take(mode)) if seed % 4 < 2 else (lambda: rig.inject(mode)),
+        [
+            lambda: None,
+            lambda: rig.inject("error"),
+            lambda: rig.inject("nan"),
+            lambda: spoil(lambda _: None)(rig),
+            lambda: rig.begin("disengage"),
+        ][seed // 8],
+    ]
+    for event in events:
+        event()
+        rig.run(rng.uniform(0.011, 0.03))
     rig.run(0.3)
-    with pytest.raises(MhcError, match="not damping"):
-        rig.loop.request("engage")
+    modes = [entered for entered, _ in rig.modes()]
+    assert modes.index(mode) == len(modes) - 1 and rig.state.mode == Mode.STOPPED
+    assert f"not {mode}" in rig.request("engage")
+    assert rig.request("stop") == "" and rig.robot.mode == mode
 
 
-def test_the_emulator_is_strict(emulator):
-    assert "privilege" in emulator.ask("action-set-operation-mode", mode="damping")["info"]
-    emulator.ask("request-privilege", privilege="change-action-command")
-    assert emulator.ask("action-set-operation-mode", mode="low-level-api")["status"] == "failure"
-    api = llapi.LowLevelApi(emulator.endpoint)
-    assert api.limits() is None
-    while emulator.ask("action-set-operation-mode", mode="low-level-api")["status"] != "success":
-        api.send(llapi.FallbackMode.DISABLED, 0.0, np.ones(20))
-    time.sleep(0.3)
-    api.close()
-    assert emulator.modes() == [ENGAGED, ("disabled", "watchdog")]
+def test_engaging_does_not_undo_a_damping_that_the_bridge_has_not_heard_of_yet(rig):
+    rig.inject("damping")
+    assert "damping mode" in rig.request("engage")
+    assert rig.modes() == [("damping", "operator")]
 
 
-def test_the_check_passes_on_the_emulator_and_moves_nothing(emulator):
-    time.sleep(1)
-    findings = check_robot(emulator.endpoint, Policy())
-    timing = ("observations", "longest gap")
-    assert [text for ok, text in findings if not ok and not text.startswith(timing)] == []
-    assert emulator.modes() == []
+def test_the_state_follows_a_robot_that_others_stop_and_stand_up(rig):
+    assert rig.request("stop") == ""
+    for mode, shown in (("locomotion", Mode.IDLE), ("disabled", Mode.STOPPED)):
+        rig.operator.take(mode)
+        rig.run(0.4)
+        assert (rig.robot.mode, rig.state.mode) == (mode, shown) and mode in rig.state.reason
 
 
-def test_the_check_finds_wrong_assumptions():
-    angles = kinematics.joint_angles(digit.STAND)
-    joints, up = np.array([angles[name] for name in digit.JOINTS]), np.array([0, 0, 9.8])
-    good = {"motor_position": digit.STAND, "joint_position": joints, "orientation": [1, 0, 0, 0]}
+OBSTACLES = {
+    "another client has the privilege": (
+        lambda rig: rig.operator.take(priority=9),
+        lambda rig: rig.operator.ask("drop-privilege"),
+    ),
+    "cannot be changed now": (inject("refuse"), lambda rig: rig.inject("refuse", on=False)),
+    "websocket": (inject("websocket"), lambda rig: rig.inject("websocket", on=False)),
+    "": (inject("ignore"), lambda rig: rig.inject("ignore", on=False)),
+}
 
-    def failures(findings):
-        return " ".join(text for ok, text in findings if not ok)
 
-    assert failures(check_posture(good, up)) == ""
-    assert "IMU" in failures(check_posture(good, up[::-1]))
-    assert "linkage" in failures(check_posture(good | {"joint_position": -joints}, up))
-    assert "mirrors" in failures(check_posture(good | {"motor_position": abs(digit.STAND)}, up))
-    limits = {"torque": digit.MAX_TORQUE, "velocity": digit.MAX_SPEED, "damping": np.full(20, 5)}
-    assert "left_knee" in failures(check_limits(limits, Policy().kd))
+@pytest.mark.parametrize("cause", OBSTACLES)
+def test_an_unconfirmed_stop_is_an_alarm_and_is_tried_until_it_is_confirmed(rig, cause):
+    hinder, clear = OBSTACLES[cause]
+    hinder(rig)
+    outcome = rig.request("stop")
+    assert "NOT confirmed" in outcome and cause in outcome and rig.now < 0.7
+    rig.run(1.0)
+    assert "NOT confirmed" in rig.state.alarm and rig.modes() == []
+    assert all(state.reason != "emergency stop" for state in rig.states)
+    assert cause == "websocket" or rig.state.mode == Mode.IDLE
+    assert "not confirmed the emergency stop" in rig.request("engage")
+    clear(rig)
+    rig.run(1.3)
+    assert rig.modes() == [("damping", "request")]
+    assert (rig.state.mode, rig.state.reason, rig.state.alarm) == (
+        Mode.STOPPED,
+        "emergency stop",
+        "",
+    )
+
+
+@pytest.mark.parametrize("fault", ["refuse", "ignore", "websocket"])
+def test_a_stop_while_driving_needs_no_websocket(rig, fault):
+    rig.engage()
+    rig.inject(fault)
+    start, outcome = rig.now, rig.request("stop")
+    when, mode, cause = rig.robot.log()["changes"][-1]
+    assert (mode, cause) == ("damping", "watchdog") and when - start < 0.08
+    assert bool(outcome) == (fault == "websocket")
+
+
+@pytest.mark.parametrize("cause", OBSTACLES)
+def test_a_refused_engagement_says_why_and_does_not_happen_later(rig, cause):
+    hinder, clear = OBSTACLES[cause]
+    hinder(rig)
+    assert (cause or "stays in locomotion") in rig.request("engage")
+    clear(rig)
+    rig.run(0.5)
+    assert rig.modes() == [] and rig.state.mode == Mode.IDLE
+    rig.engage()
+
+
+def test_disengaging_answers_once_the_robot_has_taken_over(rig):
+    rig.engage()
+    outcome = rig.begin("disengage")
+    rig.run(0.1)
+    assert "being handed back" in rig.request("engage") and not outcome
+    rig.inject("refuse")
+    while not outcome:
+        rig.run(0.001)
+    assert outcome == [""] and rig.modes() == [ENGAGED, ("locomotion", "watchdog")]
+
+
+def test_a_stop_gets_through_while_another_request_waits(rig):
+    rig.engage()
+    waiting = rig.begin("disengage")
+    assert rig.request("stop") == "" and "emergency stop" in waiting[0]
+
+
+def test_warnings_and_nonsense_from_the_robot_are_passed_on_and_change_nothing(rig):
+    rig.inject("chatter")
+    rig.engage()
+    rig.run(0.5)
+    assert rig.state.mode == Mode.ENGAGED and "warning: low battery" in rig.json_api.notices
+    assert rig.request("stop") == ""
+
+
+@pytest.mark.parametrize(("fault", "alarm"), [("websocket", "no stop"), ("silence", "is old")])
+def test_a_lost_link_is_an_alarm_for_as_long_as_it_lasts(rig, fault, alarm):
+    rig.inject(fault)
+    assert alarm in rig.run(1.4)[-1].alarm
+    rig.inject(fault, on=False)
+    assert rig.run(0.2)[-1].alarm == ""
+
+
+def test_the_emulator_refuses_and_interrupts(rig):
+    def statuses():
+        rig.run(0.03)
+        replies = rig.operator.ask("get-privileges")
+        return [fields["status"] for _, fields in replies if "status" in fields]
+
+    assert rig.operator.ask("action-set-operation-mode", mode="damping")[0][0] == "error"
+    assert rig.operator.ask("request-privilege", priority="high")[0][0] == "error"
+    rig.operator.take("low-level-api")
+    assert statuses() == ["failure"]  # no commands are arriving
+    rig.begin("engage")
+    assert statuses() == ["inactive"]

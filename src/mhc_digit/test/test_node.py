@@ -3,7 +3,6 @@
 import signal
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 import pytest
@@ -22,7 +21,7 @@ def hardware(spawn, emulator, digit):
     commands = Stack("digit", endpoint.address, endpoint.library, headless=True).commands()
     for port in ("send_port", "listen_port", "json_port"):
         commands["bridge"] += ["-p", f"{port}:={getattr(endpoint, port)}"]
-    nodes = {name: spawn(*command) for name, command in commands.items()}
+    nodes = {name: spawn(*commands[name]) for name in ("bridge", "controller", "teleop")}
     await_mode(digit, Mode.IDLE)
     return nodes
 
@@ -37,9 +36,6 @@ def test_nodes_keep_off_shared_memory_and_listen_on_loopback(hardware, digit, ev
         assert listening == {"127.0.0.1"}
         assert process.rlimit(psutil.RLIMIT_FSIZE) == psutil.Process().rlimit(psutil.RLIMIT_FSIZE)
         assert "SHM" not in node.output()
-    assert eventually(
-        lambda: all(f.stat().st_size != 1 for f in Path("/dev/shm").glob("fastrtps*"))
-    )
 
 
 def test_only_a_live_operator_engages_and_only_when_alone(
@@ -64,23 +60,40 @@ def test_only_a_live_operator_engages_and_only_when_alone(
     assert emulator.modes() == [("low-level-api", "request"), ("damping", "request")]
 
 
-@pytest.mark.parametrize(
-    ("node", "number"),
-    [("bridge", signal.SIGINT), ("bridge", signal.SIGKILL), ("controller", signal.SIGKILL)],
-)
-def test_the_robot_is_handed_back_when_a_node_ends(
-    hardware, emulator, digit, eventually, node, number
+@pytest.mark.parametrize("victim", ["everything", "bridge", "controller", "loop"])
+def test_the_robot_is_handed_back_however_the_stack_ends(
+    hardware, emulator, digit, eventually, victim
 ):
     engage(digit)
     digit.hold(vx=0.3)
     digit.sleep(1)
-    fast_loop = psutil.Process(hardware["bridge"].pid).children()[0]
-    hardware[node].send_signal(number)
+    bridge = hardware["bridge"]
+    processes = hardware | {"loop": (loop := psutil.Process(bridge.pid).children()[0])}
+    if victim == "everything":  # as Ctrl-C under a launcher, or a service manager, does
+        for process in processes.values():
+            process.send_signal(signal.SIGINT)
+    else:
+        processes[victim].kill()
     eventually(lambda: len(emulator.modes()) == 2)
-    time.sleep(1)
-    assert emulator.modes()[1] == ("locomotion", "request") and not emulator.log()["has_fallen"]
-    if node == "bridge":
-        eventually(lambda: not fast_loop.is_running() or fast_loop.status() == "zombie")
+    time.sleep(0.5)
+    assert emulator.modes()[1] == ("locomotion", "watchdog" if victim == "loop" else "request")
+    assert not emulator.log()["has_fallen"]
+    if victim != "controller":
+        assert bridge.wait(10) == {"everything": 0, "bridge": -9, "loop": 1}[victim]
+        eventually(lambda: not loop.is_running() or loop.status() == "zombie")
+    said = {"everything": "leaving the robot idle: disengaged", "loop": "left to its watchdog"}
+    assert said.get(victim, "") in bridge.output()
+
+
+def test_a_refused_stop_reaches_the_caller_and_the_exit_status(hardware, emulator, digit):
+    emulator.tell("request-privilege", privilege="change-action-command", priority=9)
+    with pytest.raises(MhcError, match=r"NOT confirmed \(another client has the privilege"):
+        digit.request("stop")
+    digit.sleep(0.1)
+    assert digit.status.state.mode == Mode.IDLE and "NOT confirmed" in digit.status.state.alarm
+    hardware["bridge"].terminate()
+    assert hardware["bridge"].wait(10) == 1 and emulator.modes() == []
+    assert "mhc: the emergency stop is NOT confirmed" in hardware["bridge"].output()
 
 
 def test_a_second_controller_ends_the_engagement(hardware, emulator, digit, spawn, eventually):

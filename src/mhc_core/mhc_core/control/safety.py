@@ -1,27 +1,28 @@
 """Decides whether the motors may follow the controller. The simulator and the bridge both obey it.
 
 A fault that leaves the robot able to stand hands it back to its own controller (`IDLE`); any other
-damps the motors (`STOPPED`). Nothing but `engage` leads out of either. Times are in seconds on any
+damps the motors (`STOPPED`). Nothing but `engage` drives them again. Times are in seconds on any
 steady clock.
 """
 
 import math
 import secrets
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 
-from mhc_core import digit
+from mhc_core import digit, rotations
 from mhc_core.errors import MhcError
 from mhc_core.pose import DT
 from mhc_core.robot import Command, Mode, Sensors
+from mhc_core.settings import setting
 
 COMMAND_TIMEOUT, STATE_TIMEOUT = 0.1, 0.04
-ENGAGE_TIMEOUT, DISENGAGE_TIMEOUT = 0.5, 4.0
+ENGAGE_TIMEOUT, DISENGAGE_TIMEOUT = 1.5, 4.0
 FALLEN = "the robot fell"
 
 _STILL_SECONDS, _STILL_SPEED = 0.8, 0.3
+_STEP_SECONDS, _STEP_SPEED = 0.4, 1.0  # a leg that fast, that lately, is taking a step
 _UPRIGHT_TILT, _CATCHABLE_TILT, FALLEN_TILT = 0.25, 0.7, 1.4
 _FALLEN_KNEE = 0.05  # from the stop: both legs have folded
 _LEG_MOTORS = [i for i, name in enumerate(digit.MOTORS) if name.endswith(digit.LEG[:4])]
@@ -30,17 +31,21 @@ _LEFT_KNEE, _RIGHT_KNEE = (digit.MOTORS.index(f"{side}_knee") for side in digit.
 
 @dataclass(frozen=True)
 class SetpointLimits:
-    max_setpoint_rate: float = 15.0  # rad/s
-    max_setpoint_overshoot: float = 0.3  # rad beyond a motor's range
+    max_setpoint_rate: float = setting(15.0, "How fast a setpoint may move, rad/s", (1, 100))
+    max_setpoint_overshoot: float = setting(
+        0.3, "How far a setpoint may lie beyond its motor's range, rad", (0, 2)
+    )
 
 
 UNLIMITED = SetpointLimits(math.inf, math.inf)
 
 
-def tilt(orientation: np.ndarray) -> float:
-    """The angle between the torso's axis and the vertical."""
-    _, x, y, _ = orientation.tolist()
-    return math.acos(max(1 - 2 * (x * x + y * y), -1))
+def _unsound(sensors: Sensors) -> str:
+    if not np.isfinite(np.concatenate(list(sensors.values()))).all():
+        return "a sensor reading was not finite"
+    # Agility's library leaves zeros in a field that the robot does not send. Those look upright.
+    turn = sensors["orientation"]
+    return "" if abs(turn @ turn - 1) < 0.2 else "the orientation was no rotation"
 
 
 def _folded(angles: np.ndarray) -> bool:
@@ -52,13 +57,13 @@ class Supervisor:
     def __init__(
         self, limits: SetpointLimits = UNLIMITED, max_kd: np.ndarray = digit.MAX_DAMPING
     ) -> None:
-        self._limits, self._max_kd = limits, max_kd
+        self.limits, self._max_kd = limits, max_kd
         self.mode, self.reason = Mode.IDLE, "not engaged yet"
         self._command: Command | None = None  # the one in force
         # A random start, so that no recorded command can answer a state of this run.
         self._sequence = secrets.randbits(62)
         self._issued: dict[int, float] = {}
-        self._commanded = self._sensed = self._entered = self._moved = -math.inf
+        self._commanded = self._sensed = self._entered = self._moved = self._stepped = -math.inf
         self._tilt = 0.0
         self._objection = ""  # to the last command
 
@@ -97,24 +102,30 @@ class Supervisor:
             self._command = None
             self.hand_back(self._objection, now)
             return
-        beyond = self._limits.max_setpoint_overshoot
+        beyond = self.limits.max_setpoint_overshoot
         setpoint = command.setpoint.clip(digit.MOTOR_LOW - beyond, digit.MOTOR_HIGH + beyond)
-        if self._command and self.mode.driven:
-            step = self._limits.max_setpoint_rate * DT
+        if self._command:
+            step = self.limits.max_setpoint_rate * DT
             setpoint = setpoint.clip(self._command.setpoint - step, self._command.setpoint + step)
         self._command, self._commanded = replace(command, setpoint=setpoint), issued
 
     def observe(self, sensors: Sensors, now: float) -> None:
         self._sensed = now
-        if not np.isfinite(np.concatenate(list(sensors.values()))).all():
+        if fault := _unsound(sensors):
             self._tilt = math.inf
-            self.fail("a sensor reading was not finite", now)
+            self.fail(fault, now)
             return
-        self._tilt = tilt(sensors["orientation"])
+        self._tilt = float(rotations.tilt(sensors["orientation"]))
         if self._tilt > FALLEN_TILT or _folded(sensors["motor_position"]):
             self.fail(FALLEN, now)
-        if np.abs(sensors["motor_velocity"][_LEG_MOTORS]).max() > _STILL_SPEED:
+        speed = np.abs(sensors["motor_velocity"][_LEG_MOTORS]).max()
+        if speed > _STILL_SPEED:
             self._moved = now
+        if speed > _STEP_SPEED:
+            self._stepped = now
+
+    def is_stepping(self, now: float) -> bool:
+        return now - self._stepped < _STEP_SECONDS
 
     def fresh_command(self, now: float) -> Command | None:
         """The command in force, unless it or the state that it acts on is too old or unsound."""
@@ -137,6 +148,8 @@ class Supervisor:
 
     def engage(self, now: float) -> None:
         """Raises `MhcError` with the reason if this is not the time for it."""
+        if self.mode == Mode.DISENGAGING:
+            raise MhcError("the robot is being handed back")
         if self.mode.driven:
             return
         if now - self._sensed > STATE_TIMEOUT:
@@ -150,7 +163,6 @@ class Supervisor:
     def request(self, verb: str, now: float) -> None:
         """An operator's word."""
         actions = {"engage": self.engage, "disengage": self.disengage, "stop": self.stop}
-        actions["hand back"] = partial(self.hand_back, "something else shares the robot's topics")
         if verb not in actions:
             raise MhcError(f"this robot cannot {verb!r}")
         actions[verb](now)
@@ -174,6 +186,10 @@ class Supervisor:
         """Damp the motors, unless the robot's own controller has them."""
         if self.mode.driven:
             self._enter(Mode.STOPPED, reason, now)
+
+    def rest(self, mode: Mode, reason: str, now: float) -> None:
+        """The robot is in `IDLE` or `STOPPED` by its own or an operator's doing."""
+        self._enter(mode, reason, now)
 
     def restart(self, now: float) -> None:
         """A simulated robot has been stood up again."""

@@ -4,18 +4,18 @@ import time
 from collections.abc import Iterator
 
 import numpy as np
-from transforms3d.quaternions import quat2mat
 
-from mhc_core import digit
+from mhc_core import digit, rotations
 from mhc_core.control.policy import Policy
 from mhc_core.robot import Sensors, kinematics
-from mhc_digit.bridge.json_api import LOCOMOTION
-from mhc_digit.bridge.llapi import BASE_FROM_IMU, Endpoint, FallbackMode
+from mhc_digit.bridge.json_api import DOWN, LOCOMOTION, LOW_LEVEL
+from mhc_digit.bridge.llapi import BASE_FROM_IMU, Endpoint
 from mhc_digit.bridge.loop import connect
 
 Finding = tuple[bool, str]
 
 _LISTEN_SECONDS = 2.0
+_KNEE_TORQUE = (25, 90)  # N m, of a robot that stands on its own feet
 
 
 def _within(name: str, error: float, limit: float, unit: str) -> Finding:
@@ -24,7 +24,7 @@ def _within(name: str, error: float, limit: float, unit: str) -> Finding:
 
 def check_posture(sensors: Sensors, acceleration: np.ndarray) -> Iterator[Finding]:
     """`acceleration` is in the base frame."""
-    motors, turn = sensors["motor_position"], quat2mat(sensors["orientation"])
+    motors, turn = sensors["motor_position"], rotations.quaternion_matrix(sensors["orientation"])
     gravity = float(np.linalg.norm(turn @ acceleration - (0, 0, digit.GRAVITY)))
     yield _within("IMU frame: the accelerometer against the orientation", gravity, 1.0, "m/s²")
     outside = np.maximum(motors - digit.MOTOR_HIGH, digit.MOTOR_LOW - motors).clip(0).max()
@@ -37,6 +37,13 @@ def check_posture(sensors: Sensors, acceleration: np.ndarray) -> Iterator[Findin
     frames = kinematics.link_frames(angles, kinematics.Frame(np.zeros(3), turn))
     corners = kinematics.sole_corners(frames)
     yield _within("kinematics: both soles lie on one floor", np.ptp(corners[..., 2]), 0.04, "m")
+
+
+def check_torque(torque: np.ndarray) -> Iterator[Finding]:
+    """The hand-over starts from the measured torque, so its sign and scale must be the joints'."""
+    left, right = (torque[digit.MOTORS.index(f"{side}_knee")] for side in digit.SIDES)
+    carried, (low, high) = (left - right) / 2, _KNEE_TORQUE
+    yield low <= carried <= high, f"torque: a knee carries {carried:.0f} N m ({low} to {high})"
 
 
 def check_limits(limits: dict[str, np.ndarray], kd: np.ndarray) -> Iterator[Finding]:
@@ -55,7 +62,9 @@ def check_robot(endpoint: Endpoint, policy: Policy) -> list[Finding]:
     api, json_api, limits = connect(endpoint)
     arrivals, accelerations = [time.monotonic()], []
     while time.monotonic() - arrivals[0] < _LISTEN_SECONDS:
-        api.send(FallbackMode.LOCOMOTION)
+        json_api.update(time.monotonic())
+        if json_api.mode not in ("", LOW_LEVEL):
+            api.listen(standing=json_api.mode not in DOWN)
         time.sleep(5e-4)
         if api.poll():
             arrivals.append(time.monotonic())
@@ -67,6 +76,7 @@ def check_robot(endpoint: Endpoint, policy: Policy) -> list[Finding]:
         (rate > 500, f"observations: {rate:.0f} a second (over 500)"),
         (gap < 0.04, f"longest gap between them: {1e3 * gap:.0f} ms (under 40)"),
         *check_limits(limits, policy.kd),
+        *check_torque(api.torque()),
         *check_posture(api.sensors(), np.mean(accelerations or [np.zeros(3)], axis=0)),
     ]
     json_api.close()

@@ -15,7 +15,9 @@ import numpy as np
 
 from mhc_core import digit
 from mhc_core.errors import MhcError
+from mhc_core.files import require_file
 from mhc_core.robot import Sensors
+from mhc_core.settings import check_settings, setting
 
 API_MOTORS = tuple(
     f"{side}_{name}" for limb in (digit.LEG, digit.ARM) for side in digit.SIDES for name in limb
@@ -62,13 +64,11 @@ class FallbackMode(IntEnum):
 
 @dataclass(frozen=True)
 class Endpoint:
-    address: str = ""
-    """The robot's IPv4 address."""
-    library: str = ""
-    """Your build of Agility's low-level library."""
-    send_port: int = 25500
-    listen_port: int = 25501
-    json_port: int = 8080
+    address: str = setting("", "The robot's numeric IPv4 address")
+    library: str = setting("", "The path of your build of Agility's low-level library")
+    send_port: int = setting(25500, "The robot's UDP port for commands", (1, 65535))
+    listen_port: int = setting(25501, "This host's UDP port for observations", (1, 65535))
+    json_port: int = setting(8080, "The port of the robot's websocket", (1, 65535))
 
     def check(self) -> None:
         try:
@@ -79,10 +79,10 @@ class Endpoint:
             ) from None
         if address.is_multicast or address.is_unspecified or address.packed[-1] == 255:
             raise MhcError(f"address {address} is not that of one robot")
-        if not all(0 < port < 2**16 for port in (self.send_port, self.listen_port, self.json_port)):
-            raise MhcError("ports go from 1 to 65535")
-        if not Path(self.library).is_file():
-            raise MhcError(f"library {self.library!r}: no such file")
+        check_settings(self)
+        if not self.library:
+            raise MhcError("library: give the path of your build of Agility's low-level library")
+        require_file(Path(self.library))
 
 
 class LowLevelApi:
@@ -112,8 +112,10 @@ class LowLevelApi:
         )
 
     def poll(self) -> bool:
-        """Whether `observation` is new."""
-        return bool(self._library.llapi_get_observation(self._pointers[0]) == 1)
+        """Whether `observation` is new. One whose clock has not moved on is a repeat."""
+        before = float(self.observation["time"])
+        arrived = self._library.llapi_get_observation(self._pointers[0]) == 1
+        return bool(arrived and self.observation["time"] != before)
 
     def limits(self) -> dict[str, np.ndarray] | None:
         """None until the robot has reported all of them."""
@@ -123,10 +125,16 @@ class LowLevelApi:
         limits = {name: stored[name][MOTOR_SLOTS] for name in ("torque", "damping", "velocity")}
         return limits if all((values > 0).all() for values in limits.values()) else None
 
+    def angles(self) -> np.ndarray:
+        return np.asarray(self.observation["motor_position"][MOTOR_SLOTS])
+
+    def torque(self) -> np.ndarray:
+        return np.asarray(self.observation["motor_torque"][MOTOR_SLOTS])
+
     def sensors(self) -> Sensors:
         observation = self.observation
         return {
-            "motor_position": observation["motor_position"][MOTOR_SLOTS],
+            "motor_position": self.angles(),
             "motor_velocity": observation["motor_velocity"][MOTOR_SLOTS],
             "joint_position": observation["joint_position"][JOINT_SLOTS],
             "joint_velocity": observation["joint_velocity"][JOINT_SLOTS],
@@ -137,15 +145,18 @@ class LowLevelApi:
     def send(
         self,
         fallback: FallbackMode,
-        torque: np.ndarray | float = 0.0,
-        damping: np.ndarray | None = None,
+        torque: np.ndarray | float,
+        damping: np.ndarray | float,
+        apply: bool = True,
     ) -> None:
-        """With no `damping` the packet only asks for observations, and the motors ignore it."""
         command = self._command
-        command["motors"][MOTOR_SLOTS, 0] = torque
-        command["motors"][MOTOR_SLOTS, 2] = 0 if damping is None else damping
-        command["fallback"], command["apply"] = fallback, damping is not None
+        command["motors"][MOTOR_SLOTS, 0], command["motors"][MOTOR_SLOTS, 2] = torque, damping
+        command["fallback"], command["apply"] = fallback, apply
         self._library.llapi_send_command(self._pointers[1])
+
+    def listen(self, standing: bool) -> None:
+        """Asks only for observations. Even this packet's fallback must not stand a robot up."""
+        self.send(FallbackMode.LOCOMOTION if standing else FallbackMode.DAMPING, 0, 0, apply=False)
 
     def close(self) -> None:
         self._library.llapi_free()
