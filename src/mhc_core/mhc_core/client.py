@@ -8,10 +8,13 @@ import math
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Self, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mhc_core import pose
 from mhc_core.clip import Clip, find_clip, load_clip
@@ -22,8 +25,14 @@ from mhc_core.motion import Hold, Motion, Play, Reach
 from mhc_core.robot import Status
 from mhc_core.robot.arm_ik import Arm
 from mhc_core.robot.skeleton import measured_pose
+from mhc_core.skills.body import Body
+from mhc_core.skills.repertoire import Repertoire
+from mhc_core.skills.skill import Skill
 
 M = TypeVar("M", bound=Motion)
+Point = Sequence[float] | np.ndarray
+
+_LARGEST = 1e6
 
 
 class Client(ABC):
@@ -37,6 +46,8 @@ class Client(ABC):
     def __init__(self) -> None:
         self.lock = threading.RLock()
         self._motions: list[Motion] = []
+        self._skills = Repertoire(self)
+        self._body: Body | None = None
 
     @abstractmethod
     def send(self, directive: Directive) -> None: ...
@@ -54,9 +65,11 @@ class Client(ABC):
         """Shove a simulated robot's torso, in N s."""
 
     def close(self) -> None:
-        """Withdraw every motion that is still running."""
-        for motion in self._motions:
-            motion.cancel()
+        """Withdraw every motion that is still running. This lets go of a carried box."""
+        with self.lock:
+            for motion in self._motions:
+                motion.cancel()
+            self._skills.close()
 
     def __enter__(self) -> Self:
         return self
@@ -66,10 +79,12 @@ class Client(ABC):
 
     def _receive(self, status: Status) -> None:
         with self.lock:
-            self.status = status
+            self._body = Body(status, self._body)
+            self.status = replace(status, steady_orientation=self._body.orientation)
             self._motions = [motion for motion in self._motions if not motion.done]
             for motion in self._motions:
                 motion.follow(status)
+            self._skills.follow(self._body)
 
     def _start(self, motion: M) -> M:
         with self.lock:
@@ -89,19 +104,55 @@ class Client(ABC):
 
     def reach(
         self,
-        left: Sequence[float] | None = None,
-        right: Sequence[float] | None = None,
+        left: Point | None = None,
+        right: Point | None = None,
         seconds: float = math.inf,
+        frame: str = "base",
     ) -> Motion:
-        """Hold hands at points in the base frame, in metres, or as near as they go."""
-        points, fields = {}, {}
-        for side, point in (("left", left), ("right", right)):
-            if point is not None:
-                if np.shape(point) != (3,) or not np.isfinite(point).all():
-                    raise MhcError(f"{side}={point}; valid: three finite numbers, x, y and z")
-                points[side] = np.array(point, float)
-                fields |= Arm(side).reach(points[side])
+        """Hold hands at points, in metres. In the `base` frame they go as near as they can.
+
+        In the `world` frame they stay put while the body moves, and it bends as they need.
+        """
+        given = {"left": left, "right": right}
+        points = {side: _point(side, point) for side, point in given.items() if point is not None}
+        if frame not in ("base", "world"):
+            raise MhcError(f"frame={frame!r}; valid: 'base' or 'world'")
+        if not points:
+            raise MhcError("the motion gives no field: name a point for left, right or both")
+        if not seconds >= 0:
+            raise MhcError(f"seconds={seconds}; valid: 0 or more")
+        if frame == "world":
+            both = np.array([points.get(side, np.full(3, np.nan)) for side in given])
+            with self.lock:
+                return self._skills.reach(both, seconds)
+        fields = {}
+        for side, point in points.items():
+            fields |= Arm(side).reach(point)
         return self._start(Reach(self, points, fields, seconds))
+
+    def go_to(self, x: float, y: float, yaw: float) -> Skill:
+        """Walk straight to a place and a heading in the world, and stand there."""
+        with self.lock:
+            return self._skills.go_to(_number("x", x), _number("y", y), _number("yaw", yaw))
+
+    def pick(self, center: Point, size: Point, yaw: float) -> Skill:
+        """Walk up to an upright box, facing along `yaw`, lift it and step back.
+
+        `size` is its edges' lengths: along `yaw`, across it, and upwards.
+        """
+        with self.lock:
+            edges = _point("size", size)
+            return self._skills.pick(_point("center", center), edges, _number("yaw", yaw))
+
+    def place(self, center: Point, yaw: float) -> Skill:
+        """Carry the box there, facing along `yaw`, set it down and step back."""
+        with self.lock:
+            return self._skills.place(_point("center", center), _number("yaw", yaw))
+
+    @property
+    def carrying(self) -> np.ndarray | None:
+        """The size of the box in the hands."""
+        return self._skills.carried
 
     def play(
         self, clip: Clip | Path | str, only: np.ndarray | bool = True, loop: bool = False
@@ -112,3 +163,19 @@ class Client(ABC):
         present = np.where(status.mask, status.target, measured_pose(status.state.sensors))
         name = f"clip {clip.name}".strip()
         return self._start(Play(self, Playback(clip, only, loop, present), name))
+
+
+def _numbers(name: str, value: ArrayLike, shape: tuple[int, ...], valid: str) -> np.ndarray:
+    with suppress(TypeError, ValueError):
+        numbers = np.array(value, float)
+        if numbers.shape == shape and (np.abs(numbers) < _LARGEST).all():
+            return numbers
+    raise MhcError(f"{name}={value}; valid: {valid} within {_LARGEST:,.0f} of 0")
+
+
+def _point(name: str, value: Point) -> np.ndarray:
+    return _numbers(name, value, (3,), "three finite numbers, x, y and z,")
+
+
+def _number(name: str, value: float) -> float:
+    return float(_numbers(name, value, (), "a finite number"))

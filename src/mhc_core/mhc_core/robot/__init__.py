@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mhc_core import digit, pose
+from mhc_core import digit, pose, rotations
+from mhc_core.robot import kinematics
 
 Sensors = dict[str, np.ndarray]  # the policy's measured inputs, by name
 SENSOR_SIZES = {
@@ -82,6 +83,20 @@ class Status:
     refused: dict[str, str] = field(default_factory=dict)  # sources of late, each with the reason
     # What the command asks of each motor at this state, in N m.
     torque: np.ndarray = field(default_factory=lambda: np.zeros(len(digit.MOTORS)))
+    # The lowest and the highest roll, pitch and height that the controller lets through.
+    posture_range: np.ndarray = field(default_factory=lambda: np.zeros((2, 3)))
+    # The base's, with the IMU's noise filtered out. A client fills it in.
+    steady_orientation: np.ndarray | None = None
+
+    @property
+    def hands(self) -> np.ndarray:
+        """(2, 3): the left and the right hand in the world."""
+        sensors, steady = self.state.sensors, self.steady_orientation
+        angles = dict(zip(digit.MOTORS, sensors["motor_position"], strict=True))
+        frames = kinematics.link_frames(angles)
+        hands = [kinematics.site_frame(frames, f"{side}_hand").position for side in digit.SIDES]
+        turn = rotations.quaternion_matrix(sensors["orientation"] if steady is None else steady)
+        return np.asarray(self.state.position + hands @ turn.T)
 
     @classmethod
     def from_message(cls, message: Any) -> "Status":

@@ -1,0 +1,174 @@
+"""Walking to a place and a heading. Places on the floor are complex numbers, x + iy."""
+
+import cmath
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from mhc_core import pose, rotations
+from mhc_core.skills.body import Body
+from mhc_core.skills.hands import Hands
+from mhc_core.skills.stage import BLOCKED, SkillError, Stage
+
+
+class Pace(NamedTuple):
+    forward: float  # m/s
+    backward: float
+    sideways: float
+    turning: float  # rad/s
+    braking: float  # m/s², and as much to speed up
+
+    def along(self, direction: complex) -> float:
+        """The top speed in a direction of the heading frame."""
+        ahead = self.forward if direction.real > 0 else self.backward
+        return abs(direction) / math.hypot(direction.real / ahead, direction.imag / self.sideways)
+
+
+class Tolerance(NamedTuple):
+    distance: float
+    angle: float
+
+
+BRISK, LADEN = Pace(1.0, 0.6, 0.45, 1.4, 1.0), Pace(0.6, 0.4, 0.3, 0.9, 0.6)
+EXACT, NEAR, ROUGH = Tolerance(0.018, 0.018), Tolerance(0.035, 0.05), Tolerance(0.15, 0.2)
+
+_GAIN, _TURN_GAIN, _TURN_BRAKING = 3.0, 3.5, 3.0  # 1/s, 1/s, rad/s²
+_LAG = 0.08  # s by which the robot trails its commands
+_STOP_WITHIN = 0.5  # of the tolerance: the last step adds the rest
+# The robot sways, and makes up ground that it has lost. So where it would stop is told by its
+# commands at first, and by its odometry after about so many seconds.
+_AHEAD_SECONDS, _ACROSS_SECONDS, _HEADING_SECONDS = 0.25, 0.7, 0.6
+_BIAS_SECONDS, _MOST_BIAS = 0.8, 0.1
+_CORNER = 0.2  # m from a waypoint, at which it turns to the next
+_STRAIGHT_IN = 0.35  # m from the goal, by which it has the goal's heading
+_STILL_SPEED, _STILL_SECONDS = 0.04, 0.3
+_TRIES = 3  # at the tolerance that was asked for; then `NEAR` will do
+_STUCK_SECONDS = 1.2
+
+
+def _turn(angle: float) -> float:
+    return float(rotations.wrap(angle))
+
+
+class Walk(Stage):
+    """Ends standing, once the base, or else the point between the feet, is measured to be there."""
+
+    name = "walking"
+
+    def __init__(
+        self,
+        goal: complex,
+        yaw: float,
+        tolerance: Tolerance = EXACT,
+        via: Sequence[complex] = (),
+        by_feet: bool = False,
+    ) -> None:
+        self._route, self._yaw = [*via, goal], yaw
+        self._tolerance, self._by_feet = tolerance, by_feet
+        self._velocity, self._turn_rate = 0j, 0.0  # in the heading frame
+        self._bias = 0.0  # how much faster than asked the robot goes forward
+        self._tries, self._standing, self._still, self._stuck = 0, False, 0.0, 0.0
+
+    def _measure(self, body: Body) -> complex:
+        return complex(*(body.feet if self._by_feet else body.position)[:2])
+
+    def _distance(self) -> float:
+        return sum(abs(end - start) for start, end in pairwise([self._place, *self._route]))
+
+    def begin(self, body: Body, hands: Hands) -> None:
+        self._place, self._heading = self._measure(body), body.yaw
+        vx, vy, self._turn_rate = body.status.target[pose.TRAVEL]
+        self._velocity = complex(vx, vy)
+        self._pace = LADEN if hands.carrying else BRISK
+        self._facing = self._choose_facing()
+        self._standing = not body.travelling and self._within(self._tolerance)
+        self.patience = 25 + self._distance() / 0.2
+
+    def _choose_facing(self) -> float | None:
+        """The quickest of facing the way (0), backing (pi), and only turning to the goal's yaw."""
+        pace, distance, way = self._pace, self._distance(), self._route[0] - self._place
+        if distance < _STRAIGHT_IN or not way:
+            return None
+        bearing, turn = cmath.phase(way), _turn(self._yaw - self._heading)
+        headings = self._heading + turn * np.array([0.4, 0.8, 1.0])
+        speed = np.mean([pace.along(cmath.rect(1, bearing - heading)) for heading in headings])
+        seconds: dict[float | None, float] = {None: distance / speed + abs(turn) / pace.turning / 3}
+        for facing, speed in ((0.0, pace.forward), (math.pi, pace.backward)):
+            turns = sum(abs(_turn(bearing + facing - yaw)) for yaw in (self._heading, self._yaw))
+            seconds[facing] = distance / speed + turns / pace.turning / 2
+        return min(seconds, key=seconds.__getitem__)
+
+    def _within(self, tolerance: Tolerance, share: float = 1.0) -> bool:
+        turn = abs(_turn(self._yaw - self._heading))
+        return self._distance() < share * tolerance.distance and turn < share * tolerance.angle
+
+    def _track(self, body: Body) -> None:
+        """Estimate where it would stop, and learn how it strays from slow commands."""
+        vx, vy, turn_rate = body.status.target[pose.TRAVEL]  # as the limits have let them through
+        forward, elapsed = cmath.rect(1, self._heading), body.elapsed
+        self._place += (complex(vx, vy) + self._bias * body.travelling) * forward * elapsed
+        self._heading += turn_rate * elapsed
+        surprise = (self._measure(body) - self._place) / forward * elapsed
+        ahead = surprise.real / _AHEAD_SECONDS
+        self._place += complex(ahead, surprise.imag / _ACROSS_SECONDS) * forward
+        self._heading += _turn(body.yaw - self._heading) * elapsed / _HEADING_SECONDS
+        if body.travelling and math.hypot(vx, vy) < 0.2:
+            self._bias = min(max(self._bias + ahead / _BIAS_SECONDS, -_MOST_BIAS), _MOST_BIAS)
+
+    def _check_progress(self, body: Body) -> None:
+        asked = complex(*body.status.target[pose.TRAVEL][:2]) * cmath.rect(1, body.yaw)
+        stuck = abs(asked) > 0.12 and (complex(*body.velocity[:2]) / asked).real < 0.3
+        self._stuck = max(self._stuck + body.elapsed * (1 if stuck else -1), 0)
+        if self._stuck > _STUCK_SECONDS:
+            raise SkillError(BLOCKED, f"the robot gets no further, {self.remaining:.2f} m short")
+
+    def _steer(self, body: Body) -> None:
+        pace, forward = self._pace, cmath.rect(1, self._heading)
+        if len(self._route) > 1 and abs(self._route[0] - self._place) < _CORNER:
+            del self._route[0]
+        way = self._route[0] - self._place - _LAG * self._velocity * forward
+        distance = self._distance() - abs(self._route[0] - self._place) + abs(way)
+
+        heading = self._yaw
+        if self._facing is not None:
+            # It may face away from the goal's yaw by as much as it can turn back on the way.
+            leeway = 2.5 * max(distance - _STRAIGHT_IN, 0)
+            heading += np.clip(_turn(cmath.phase(way) + self._facing - self._yaw), -leeway, leeway)
+        turn = _turn(heading - self._heading - _LAG * self._turn_rate)
+        rate = min(_TURN_GAIN * abs(turn), math.sqrt(_TURN_BRAKING * abs(turn)), pace.turning)
+        most = 2 * _TURN_BRAKING * body.elapsed
+        self._turn_rate += np.clip(math.copysign(rate, turn) - self._turn_rate, -most, most)
+
+        way = way / forward or 1e-9
+        top = pace.along(way) * (1 - 0.35 * (rate / pace.turning) ** 2)
+        speed = min(top, _GAIN * distance, math.sqrt(2 * pace.braking * distance))
+        self._velocity *= cmath.rect(1, -self._turn_rate * body.elapsed)
+        change, most = speed * way / abs(way) - self._velocity, 2 * pace.braking * body.elapsed
+        self._velocity += change * most / max(abs(change), most)
+        asked = self._velocity - self._bias
+        self.travel = (asked.real, asked.imag, self._turn_rate)
+
+    def _settle(self, body: Body) -> bool:
+        still = math.hypot(*body.velocity) < _STILL_SPEED and not body.travelling
+        self._still = (self._still + body.elapsed) * still
+        if self._still < _STILL_SECONDS:
+            return False
+        self._place, self._heading = self._measure(body), body.yaw
+        self._standing, self._tries = False, self._tries + 1
+        return self._within(self._tolerance) or (self._tries >= _TRIES and self._within(NEAR))
+
+    def step(self, body: Body, hands: Hands, seconds: float) -> bool:
+        self._track(body)
+        self.remaining = self._distance()
+        if self._standing:
+            return self._settle(body)
+        if self._within(self._tolerance, _STOP_WITHIN):
+            self._standing, self._still = True, 0.0
+            self._velocity, self._turn_rate, self.travel = 0j, 0.0, Stage.travel
+        else:
+            self._check_progress(body)
+            self._steer(body)
+        return False
