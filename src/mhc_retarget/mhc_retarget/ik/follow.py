@@ -22,18 +22,21 @@ from mhc_retarget.signals import fill, smooth
 _MOMENTUM = 0.8  # the share of its speed that the motion is expected to keep
 _LOST_FRAMES = 10  # after this many infeasible frames, start afresh
 _SETTLING_ROUNDS = 40
-_ARM_LEASH = 1.0  # rad
 
 
 def _advance(
     goals: Goals, frame: int, last: np.ndarray, speed: np.ndarray, frames_ago: float, solve: Solver
 ) -> np.ndarray | None:
-    """An arm that strays from its rough path is led back at half speed, if the torso allows it."""
+    """An arm that strays from its guide is led back, if the torso allows it.
+
+    It goes at half speed, or at the guide's own if that is more.
+    """
     problem, free = Problem(goals, frame, last + _MOMENTUM * speed), bounds(last, frames_ago)
-    (low, high), guide = np.copy(free), goals.arm_angles[frame]
-    least, most = (np.array(free)[:, ARMS] + last[ARMS]) / 2
-    low[ARMS] = np.maximum(low[ARMS], np.minimum(guide - _ARM_LEASH, most))
-    high[ARMS] = np.minimum(high[ARMS], np.maximum(guide + _ARM_LEASH, least))
+    (low, high), guide, slack = np.copy(free), goals.arms.angles[frame], goals.arms.slack[frame]
+    pace = np.abs(guide - goals.arms.angles[max(frame - 1, 0)]) / MAX_STEP[ARMS]
+    least, most = last[ARMS] + (np.array(free)[:, ARMS] - last[ARMS]) * pace.clip(0.5, 0.95)
+    low[ARMS] = np.maximum(low[ARMS], np.minimum(guide - slack, most))
+    high[ARMS] = np.minimum(high[ARMS], np.maximum(guide + slack, least))
     tries = (solve(problem, (last + speed).clip(*box), *box) for box in ((low, high), free))
     return next((found for found in tries if found is not None), None)
 

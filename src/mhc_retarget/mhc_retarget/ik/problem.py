@@ -84,7 +84,7 @@ def _probe() -> Probe:
 def first_guess(goals: Goals, frame: int) -> np.ndarray:
     """An easy stand, moved to where the frame takes place."""
     configuration = AT_REST.copy()
-    configuration[ARMS] = goals.arm_angles[frame]
+    configuration[ARMS] = goals.arms.angles[frame]
     configuration[ATTITUDE] = 0, 0, goals.attitude[frame, 2]
     centre = goals.centre[frame]
     configuration[POSITION] = centre.real, centre.imag, digit.STAND_HEIGHT

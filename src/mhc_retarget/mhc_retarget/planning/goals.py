@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mhc_core.rotations import attitude_matrix
-from mhc_retarget.planning.arms import arm_guide
+from mhc_retarget.planning.arms import ArmGuide, arm_guide
 from mhc_retarget.planning.balance import plan_centre
 from mhc_retarget.planning.feet import Feet
 from mhc_retarget.signals import envelope, planar
@@ -27,7 +27,7 @@ class Goals:
     attitude: np.ndarray  # roll, pitch, unwrapped yaw
     hands: np.ndarray  # (frames, 2, 3), from the shoulders
     elbows: np.ndarray  # likewise
-    arm_angles: np.ndarray  # (frames, 8), roughly
+    arms: ArmGuide
 
 
 def _within_reach(
