@@ -18,6 +18,7 @@ install: .venv/.all $(MESSAGES)
 test: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 	$(ROS) $(BIN)/pytest
 

@@ -26,18 +26,25 @@ def shared():
     return folder
 
 
-@pytest.fixture
-def browser_page():
-    """A page in real Chromium."""
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+@pytest.fixture(scope="module")
+def chromium():
+    if not (program := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("Chromium is not installed")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
         flags = ["--disable-quic", "--enable-unsafe-swiftshader"]
-        browser = playwright.chromium.launch(executable_path=chromium, args=flags)
-        yield browser.new_page(viewport={"width": 1100, "height": 1000})
+        browser = playwright.chromium.launch(executable_path=program, args=flags)
+        yield browser
         browser.close()
+
+
+@pytest.fixture
+def browser_page(chromium):
+    """A page in real Chromium."""
+    page = chromium.new_page(viewport={"width": 800, "height": 600})
+    yield page
+    page.close()
 
 
 @pytest.fixture
@@ -83,6 +90,7 @@ def spawn():
 @pytest.fixture
 def digit():
     """A client of whichever stack the test starts."""
+    pytest.importorskip("rclpy")
     from mhc_controller.ros.client import RosClient
 
     with RosClient(timeout=30, await_controller=False) as client:

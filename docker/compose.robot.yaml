@@ -5,7 +5,6 @@ services:
       file: compose.yaml
       service: mhc
     cap_add: [SYS_NICE]
-    stop_grace_period: 20s
     volumes:
       - ${MHC_LIBRARY:?name your build of the low-level library}:/opt/llapi.so:ro
     command:

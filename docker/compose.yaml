@@ -8,3 +8,4 @@ services:
     ipc: host
     init: true
     stop_signal: SIGINT
+    stop_grace_period: 20s

@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.19)
 project(tf2_msgs)
 
-include(../ros_wheels.cmake)
+include(../../cmake/ros_wheels.cmake)
 
 find_package(ament_cmake REQUIRED)
 find_package(rosidl_default_generators REQUIRED)

@@ -2,18 +2,22 @@
 <package format="3">
   <name>mhc_teleop</name>
   <version>0.1.0</version>
-  <description>Gamepad, VR, the browser console and the clip player</description>
+  <description>From people to directives: gamepad, VR and the browser console</description>
   <maintainer email="maintainers@example.org">MHC maintainers</maintainer>
   <license>MIT</license>
   <exec_depend>mhc_core</exec_depend>
   <exec_depend>mhc_msgs</exec_depend>
-  <exec_depend>rclpy</exec_depend>
-  <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>mhc_retarget</exec_depend>
+  <exec_depend>mhc_ros</exec_depend>
+  <exec_depend>mhc_sim</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
-  <exec_depend>nav_msgs</exec_depend>
+  <exec_depend>rclpy</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
-  <exec_depend>tf2_msgs</exec_depend>
-  <exec_depend>launch_ros</exec_depend>
+  <exec_depend>python3-imageio</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-websockets</exec_depend>
+  <!-- From pip, at the versions in pyproject.toml: mujoco, sdl2, trimesh -->
   <export><build_type>ament_python</build_type></export>
 </package>

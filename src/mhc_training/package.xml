@@ -2,10 +2,16 @@
 <package format="3">
   <name>mhc_training</name>
   <version>0.1.0</version>
-  <description>Trains the whole-body policy</description>
+  <description>From clips to a policy</description>
   <maintainer email="maintainers@example.org">MHC maintainers</maintainer>
   <license>MIT</license>
   <exec_depend>mhc_core</exec_depend>
   <exec_depend>mhc_sim</exec_depend>
+  <exec_depend>python3-filelock</exec_depend>
+  <exec_depend>python3-matplotlib</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-tqdm</exec_depend>
+  <exec_depend>python3-transforms3d</exec_depend>
+  <!-- From pip, at the versions in pyproject.toml: mujoco, onnx, torch, tyro -->
   <export><build_type>ament_python</build_type></export>
 </package>

@@ -16,6 +16,7 @@ from mhc_core import pose, rotations
 from mhc_core.client import Client
 from mhc_core.errors import MhcError
 from mhc_core.motion import Motion
+from mhc_core.skills.skill import Skill
 from mhc_msgs.action import GoTo, Pick, Place, Play, Reach
 from mhc_ros import messages, topics
 from mhc_ros.connection import Connection
@@ -50,7 +51,9 @@ _ACTIONS: dict[str, tuple[Any, Callable[[Client, Any], Motion]]] = {
 def _feedback(kind: Any, motion: Motion) -> Any:
     if kind is Play:
         return Play.Feedback(seconds=motion.steps * pose.DT)
-    return kind.Feedback(stage=motion.stage, remaining=float(motion.remaining))
+    if isinstance(motion, Skill):
+        return kind.Feedback(stage=motion.stage, remaining=motion.remaining)
+    return kind.Feedback(stage="holding", remaining=math.nan)
 
 
 class SkillsNode(MhcNode):

@@ -41,6 +41,7 @@ class Stack:
     headless: bool = setting(False, "Leave out the browser console.")
     port: int = setting(8090, "The console's port on this host.")
     tour: bool = setting(False, "Open the console with a short tour. Only in the simulator.")
+    gamepad: bool = setting(False, "Read this host's gamepad, in place of ROS's joy driver.")
     vr: bool = setting(False, "Serve the WebXR page, and follow the headset.")
     mocap: str = setting("", "Follow live motion capture, with this name map.")
     params: str = setting("", "A ROS parameter file for all the nodes.")
@@ -125,6 +126,8 @@ class Stack:
         nodes |= {"controller": given("policy"), "teleop": given(), "skills": given()}
         if not self.headless:
             nodes["console"] = given("port", "tour", "scene")
+        if self.gamepad:
+            nodes["gamepad"] = given()
         if self.vr:
             nodes |= {"headset": given(), "vr": given()}
         if self.mocap:

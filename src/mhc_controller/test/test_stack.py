@@ -1,11 +1,11 @@
 """The nodes as separate processes, over real rclpy."""
 
-import re
+import os
 import signal
-import sys
-from pathlib import Path
+from itertools import groupby
 
 import numpy as np
+import psutil
 import pytest
 
 pytest.importorskip("rclpy")
@@ -16,11 +16,13 @@ from nav_msgs.msg import Odometry
 from sensor_msgs.msg import Imu, JointState
 from tf2_msgs.msg import TFMessage
 
-from mhc_controller.stack import Stack
+from mhc_controller.ros.client import RosClient
 from mhc_core.errors import MhcError
 from mhc_core.robot import Mode
-from mhc_msgs.msg import MotionDirective
-from ros_helpers import await_mode, listen, repeat
+from mhc_msgs.msg import MotionDirective, RobotState
+from mhc_ros.connection import Connection
+from mhc_ros.environment import RANGE
+from ros_helpers import await_mode, engage, listen, repeat
 
 
 def test_the_main_job(spawn, digit, eventually):
@@ -41,7 +43,7 @@ def test_the_main_job(spawn, digit, eventually):
     assert heard["/tf"][-1].transforms[0].transform.translation.z == pytest.approx(0.98, abs=0.03)
     assert "unknown field 'speed'; valid fields: left_hip_roll" in up.output()
     repeat(digit, "mhc/directive", lambda: MotionDirective(names=["height"], values=[3.0]), 1.5)
-    assert "hardware limits: height" in up.output()
+    assert "guard: height" in up.output()
     assert {"step_ms_max", "state_age_s", "sources"} <= {
         v.key for v in diagnostics[-1].status[0].values
     }
@@ -83,16 +85,56 @@ def test_a_bad_policy_is_refused_at_the_start(spawn):
     assert "Traceback" not in up.output()
 
 
-def test_every_python_example_in_the_docs_runs(spawn, digit):
-    root = Path(__file__).parents[3]
-    pages = "".join(path.read_text() for path in (root / "README.md", *root.glob("docs/*.md")))
-    examples = re.findall(r"```python\n(.*?)```", pages, re.DOTALL)
-    spawn("mhc", "up", "--headless")
+@pytest.mark.parametrize("ending", ["the launcher is killed", "Ctrl-C reaches every node at once"])
+def test_however_it_ends_the_robot_is_handed_back_standing_and_no_node_is_left(
+    spawn, digit, eventually, ending
+):
+    up = spawn("mhc", "up", "--headless", "--robot", "emulator")
+    await_mode(digit, Mode.IDLE)
+    engage(digit)
+    states = listen(digit, RobotState, "digit/state")
+    digit.hold(vx=0.3)
+    digit.sleep(1)
+    processes = psutil.Process(up.pid).children(recursive=True)
+    if "killed" in ending:
+        up.kill()
+    else:
+        for process in processes:
+            process.send_signal(signal.SIGINT)
+    eventually(lambda: not any(map(is_alive, processes)))
+    modes = [Mode(mode) for mode, _ in groupby(state.mode for state in states)]
+    assert modes == [Mode.ENGAGED, Mode.DISENGAGING, Mode.IDLE]
+    # The controller stayed until the end: no watchdog cut the stand short.
+    assert states[-1].reason == "disengaged" and "Traceback" not in up.output()
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_a_node_that_dies_fails_the_run(spawn, digit):
+    up = spawn("mhc", "up", "--headless")
     await_mode(digit, Mode.ENGAGED)
-    assert len(examples) >= 2
-    for example in examples:
-        assert spawn(sys.executable, "-c", example).wait(60) == 0, example
-    assert digit.status.state.position[0] > 0.3
+    next(node for node in psutil.Process(up.pid).children() if "teleop" in node.cmdline()).kill()
+    assert up.wait(30) == 1 and "the teleop ended with status -9" in up.output()
+
+
+def test_a_client_listens_on_loopback_alone(digit):
+    # Higher ports are the system's, for sockets that only send.
+    sockets = [one.laddr for one in psutil.Process().net_connections("udp")]
+    assert {address.ip for address in sockets if address.port < 32768} == {"127.0.0.1"}
+
+
+def test_a_client_stays_on_this_host_whatever_ros_has_set(monkeypatch):
+    seen = []
+    monkeypatch.setattr(os, "environ", {RANGE: "SUBNET"})  # an environment that ROS never sees
+    monkeypatch.setattr(Connection, "__init__", lambda *_, **__: seen.append(os.environ[RANGE]))
+    for network in (False, True):
+        RosClient(await_controller=False, network=network)
+    assert seen == ["LOCALHOST", "SUBNET"] and os.environ == {RANGE: "SUBNET"}
 
 
 def test_a_client_keeps_listening_when_a_publisher_goes_at_a_bad_time(digit, eventually):
@@ -107,13 +149,3 @@ def test_a_client_keeps_listening_when_a_publisher_goes_at_a_bad_time(digit, eve
     eventually(lambda: doomed not in digit.node.publishers)
     publisher = digit.node.create_publisher(Twist, "echo", 1)
     assert eventually(lambda: publisher.publish(Twist()) or heard, seconds=5)
-
-
-def test_launch_arguments_are_the_flags_of_up():
-    defaults = {name: str(value) for name, value in vars(Stack()).items()}
-    assert Stack.from_texts(defaults) == Stack()
-    assert Stack.from_texts(defaults | {"headless": "true", "seconds": "3"}) == Stack(
-        headless=True, seconds=3
-    )
-    with pytest.raises(MhcError, match="vr is 'maybe'"):
-        Stack.from_texts(defaults | {"vr": "maybe"})

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from mhc_ros.transport import udp_only
+from mhc_ros.transport import remove_abandoned_segments, udp_only
 
 PROFILE, RANGE = "FASTRTPS_DEFAULT_PROFILES_FILE", "ROS_AUTOMATIC_DISCOVERY_RANGE"
 
@@ -36,3 +36,14 @@ def test_large_files_can_be_written_again_even_after_an_error():
         assert resource.getrlimit(resource.RLIMIT_FSIZE) != before
         raise KeyError
     assert resource.getrlimit(resource.RLIMIT_FSIZE) == before
+
+
+def test_only_segments_that_nobody_holds_are_removed(tmp_path):
+    abandoned, held, new = (tmp_path / f"fastrtps_{digit * 16}" for digit in "abc")
+    kept = {held, held.with_name(f"{held.name}_el"), tmp_path / "fastrtps_port7411"}
+    for path in (abandoned, *kept):
+        path.write_bytes(b"0")
+        os.utime(path, (0, 0))
+    new.write_bytes(b"0")
+    remove_abandoned_segments(tmp_path)
+    assert set(tmp_path.iterdir()) == kept | {new}
