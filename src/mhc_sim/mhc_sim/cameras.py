@@ -11,15 +11,18 @@ from typing import Any, Self
 import mujoco
 import numpy as np
 
+from mhc_core import rotations
 from mhc_core.errors import MhcError
-from mhc_sim.models.simulations import Simulations
-from mhc_sim.scenes.world import PREFIX
+from mhc_sim.models.simulations import Pose, Simulations
+from mhc_sim.scenes.world import CAMERAS, PREFIX, camera_rotation
 
 Size = tuple[int, int]  # width and height
 View = str | mujoco.MjvCamera
 
 SIZE, LARGEST = (640, 480), 4096
 NEAREST, FARTHEST = 0.1, 100.0  # m. The robot's cameras sit up to 0.1 m inside its shell.
+
+_OPTICAL = np.diag([1.0, -1, -1])  # from MuJoCo's camera axes to x right, y down and z forward
 
 
 def _context(size: Size) -> Any:
@@ -59,6 +62,12 @@ def intrinsics(model: mujoco.MjModel, camera: str, size: Size) -> np.ndarray:
     width, height = size
     focal = height / 2 / np.tan(np.radians(model.cam_fovy[camera_id(model, camera)]) / 2)
     return np.array([[focal, 0, (width - 1) / 2], [0, focal, (height - 1) / 2], [0, 0, 1]])
+
+
+def mounted_pose(camera: str) -> Pose:
+    """The optical frame of one of `CAMERAS`, in the base frame."""
+    turn = rotations.matrix_quaternion(camera_rotation(camera) @ _OPTICAL)
+    return Pose(np.array(CAMERAS[camera][0]), turn)
 
 
 class Renderer:
@@ -139,9 +148,19 @@ class Cameras:
         self._robots, self._data = robots, mujoco.MjData(robots.model)
         self._renderers: dict[Size, Renderer] = {}
 
-    def _renderer(self, size: Size, row: int) -> Renderer:
+    def _look(self, row: int) -> None:
         self._robots.batch.get_data(row, self._data)
         mujoco.mj_fwdPosition(self._robots.model, self._data)
+
+    def optical_pose(self, camera: str, row: int = 0) -> Pose:
+        """In the world: x right, y down and z forward."""
+        self._look(row)
+        seen = self._data.camera(camera_id(self._robots.model, camera))
+        turn = rotations.matrix_quaternion(seen.xmat.reshape(3, 3) @ _OPTICAL)
+        return Pose(seen.xpos.copy(), turn)
+
+    def _renderer(self, size: Size, row: int) -> Renderer:
+        self._look(row)
         if (size := tuple(size)) not in self._renderers:  # type: ignore[assignment]
             self._renderers[size] = Renderer(self._robots.model, size)
         return self._renderers[size]

@@ -65,7 +65,7 @@ class LocalClient(Client):
             self.simulator.accept(command)
             self.simulator.advance()
             self._receive(status)
-        return status
+            return self.status
 
     def request(self, verb: str) -> None:
         with self.lock:

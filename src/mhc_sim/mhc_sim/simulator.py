@@ -110,8 +110,7 @@ class Simulator:
         else:
             self.robots.wrench[:] = 0
             step = self._fallback.stand if supervisor.mode == Mode.IDLE else self._fallback.sink
-            for _ in range(SUBSTEPS):
-                step()
+            step(SUBSTEPS)
             self.robots.refresh()
         self._push_steps -= 1
         self.time += DT

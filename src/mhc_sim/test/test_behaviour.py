@@ -4,13 +4,9 @@ import numpy as np
 import pytest
 
 from mhc_core import pose
-from mhc_core.cli import main
-from mhc_core.clip import find_clip, load_clip
 from mhc_core.directive import Directive
 from mhc_core.errors import MhcError
 from mhc_core.robot import Mode, kinematics
-from mhc_core.tracking import Trace
-from mhc_sim.evaluation.report import fall_interval
 from mhc_sim.local import LocalClient
 
 
@@ -90,28 +86,3 @@ def test_the_emergency_stop_lets_it_sink(digit):
     digit.request("stop")
     heights = [digit.next_status().state.position[2] for _ in range(25)]
     assert 0.5 < heights[-1] < 0.9 and digit.status.state.mode == Mode.STOPPED
-
-
-def test_tracking_figures_measure_known_errors():
-    target = np.tile(pose.REST, (160, 1))
-    target[:, pose.INDEX["vx"]] = 0.5
-    angles = kinematics.joint_angles(target[:, pose.ANGLES])
-    angles = np.column_stack([angles[name] for name in list(angles)[10:] + list(angles)[:10]])
-    position = np.array([(0, 0.4 * step / 50, 1) for step in range(160)])
-    attitude = np.tile((0, 0.1, np.pi / 2), (160, 1))
-    figures = Trace(target, np.ones((160, 46), bool), angles, position, attitude).figures()
-    assert list(figures.values()) == pytest.approx([0, 0, 0.1, 0, 0.05, 0.02], abs=1e-6)
-
-
-def test_eval_prints_a_table_and_writes_a_page_in_which_names_stay_text(tmp_path, capsys):
-    load_clip(find_clip("14_05_drink")).save(tmp_path / "<b>$x$.npz")
-    page = tmp_path / "report.html"
-    flags = ["--clips", str(tmp_path), "--seconds", "3", "--randomize", "--report", str(page)]
-    assert main(["eval", *flags]) == 0
-    assert capsys.readouterr().out.splitlines()[-1].split()[:3] == ["all", "3", "0.0"]
-    assert "&lt;b&gt;$x$" in page.read_text() and "<b>" not in page.read_text()
-
-
-def test_the_fall_interval_is_wilsons():
-    assert fall_interval(0, 20) == pytest.approx((0, 0.161), abs=1e-3)
-    assert fall_interval(5, 10) == pytest.approx((0.237, 0.763), abs=1e-3)

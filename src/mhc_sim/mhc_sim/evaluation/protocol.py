@@ -1,99 +1,100 @@
-"""The published evaluation: three directives for each clip, on the full model."""
+"""Which episodes a policy is measured in, and running them on every core."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import shutil
+import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
+from pathlib import Path
 
-import numpy as np
+from joblib import Parallel, delayed
+from tqdm import tqdm
 
-from mhc_core import digit, pose
-from mhc_core.clip import Clip
+from mhc_core import pose
+from mhc_core.clip import find_clip, gather_clips
 from mhc_core.control.policy import Policy
-from mhc_core.tracking import Trace
-from mhc_sim.models.noise import noisy
-from mhc_sim.models.robots import Robots
+from mhc_core.errors import MhcError
+from mhc_core.files import SHIPPED_CLIPS
+from mhc_sim.evaluation.episode import LONGEST, SHORTEST, Episode, Result, run
+from mhc_sim.evaluation.trials import TRIALS
+from mhc_sim.models.variant import Variant
 
-KINDS = WHOLE_BODY, STANDING, WALKING = "whole body", "arms, standing", "arms, walking"
-
-_SIDE_BY_SIDE = 60
-_WALKING_RANGE = (-0.5, -0.3, -0.4), (1.0, 0.3, 0.4)
-
-
-@dataclass(frozen=True)
-class Episode:
-    clip: str
-    kind: str
-    target: np.ndarray
-    mask: np.ndarray
+_MOST_REPEATS = 1000
 
 
 @dataclass(frozen=True)
-class Result:
-    clip: str
-    kind: str
-    seconds: float  # on its feet
-    fell: bool
-    figures: dict[str, float]
+class Protocol:
+    """The fields are the flags of `mhc eval`."""
+
+    trials: Sequence[str] = ("track",)
+    clips: Sequence[Path | str] = ("setA",)
+    only: str = ""
+    episodes: int = 1
+    seconds: float | None = None
+    randomize: bool = False
+    live: bool = False
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not self.trials or not set(self.trials) <= set(TRIALS):
+            raise MhcError(f"--trials {' '.join(self.trials)}; valid: all, {', '.join(TRIALS)}")
+        if not 0 < self.episodes <= _MOST_REPEATS:
+            raise MhcError(f"--episodes {self.episodes}; valid: 1 to {_MOST_REPEATS}")
+        if self.seconds is not None and not SHORTEST <= self.seconds <= LONGEST:
+            raise MhcError(f"--seconds {self.seconds:g}; valid: {SHORTEST} to {LONGEST}")
+        if self.seed < 0:
+            raise MhcError(f"--seed {self.seed}; valid: 0 or more")
+        if not self.clips:
+            raise MhcError("--clips needs at least one clip, folder or shipped set")
+
+    def clip_files(self) -> list[Path]:
+        """Each is read once here, so that a bad one is found before the work."""
+        if not any(TRIALS[trial].with_clips for trial in self.trials):
+            return []
+        return list(gather_clips(_find(str(name)) for name in self.clips))
+
+    def list_episodes(self) -> list[Episode]:
+        files, episodes = self.clip_files(), []
+        for name in dict.fromkeys(self.trials):
+            trial = TRIALS[name]
+            steps = round((self.seconds or trial.seconds) * pose.RATE_HZ)
+            clips: Sequence[Path | None] = files if trial.with_clips else [None]
+            episodes += [
+                Episode(name, case, steps, self.seed, index, self.randomize, self.live, clip)
+                for case in trial.cases
+                if self.only in case
+                for clip in clips
+                for index in range(self.episodes * trial.tries)
+            ]
+        if not episodes:
+            cases = "; ".join(case for name in self.trials for case in TRIALS[name].cases)
+            raise MhcError(f"--only {self.only!r} is in none of the cases: {cases}")
+        return episodes
 
 
-def _looped(clip: Clip, steps: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Three times round from a random frame, then from another."""
-    lap = 3 * len(clip.pose)
-    starts = np.repeat(rng.integers(len(clip.pose), size=steps // lap + 1), lap)[:steps]
-    frames = (starts + np.arange(steps)) % len(clip.pose)
-    return clip.pose[frames], clip.mask[frames]
+def _find(name: str) -> Path:
+    shipped = SHIPPED_CLIPS / name
+    return shipped if name and shipped.exists() and not Path(name).exists() else find_clip(name)
 
 
-def episodes(clips: Mapping[str, Clip], steps: int, rng: np.random.Generator) -> Iterator[Episode]:
-    for name, clip in clips.items():
-        for kind in KINDS:
-            target, mask = _looped(clip, steps, rng)
-            if kind != WHOLE_BODY:
-                target[:, pose.ROOT], mask = pose.REST[pose.ROOT], mask & pose.ARMS | pose.ROOT_MASK
-            if kind == WALKING:
-                lengths = rng.integers(
-                    2 * pose.RATE_HZ, 8 * pose.RATE_HZ, steps // pose.RATE_HZ + 1
-                )
-                commands = rng.uniform(*_WALKING_RANGE, (len(lengths), 3))
-                target[:, pose.TRAVEL] = np.repeat(commands, lengths, axis=0)[:steps]
-            yield Episode(name, kind, target, mask)
-
-
-def _play(
-    policy: Policy, batch: Sequence[Episode], randomize: bool, rng: np.random.Generator
-) -> Iterator[Result]:
-    count, steps = len(batch), len(batch[0].target)
-    robots = Robots(count, threads=0)
-    if randomize:
-        robots.randomize(rng, askew=True)
-    policy.reset(count)
-    targets = np.stack([episode.target for episode in batch], axis=1)
-    masks = np.stack([episode.mask for episode in batch], axis=1)
-    log = np.zeros((steps, count, len(digit.MOTORS + digit.JOINTS) + 6), np.float32)
-    alive, lasted = np.ones(count, bool), np.zeros(count, int)
-    for step in range(steps):
-        sensors = noisy(robots.sensors(), rng)
-        robots.step(policy.act(sensors, targets[step], masks[step]), policy.kp, policy.kd)
-        log[step] = np.hstack([robots.joint_angles, robots.qpos[:, :3], robots.attitude])
-        alive &= ~robots.fallen()
-        lasted += alive
-        if not alive.any():
-            break
-    for episode, end, rows in zip(batch, lasted, log.swapaxes(0, 1), strict=True):
-        trace = Trace(episode.target[:end], episode.mask[:end], *np.hsplit(rows[:end], [-6, -3]))
-        yield Result(episode.clip, episode.kind, end * pose.DT, end < steps, trace.figures())
+def _measure(episode: Episode, policy: Path, variant: Variant) -> Result:
+    return run(episode, Policy(policy), variant).result
 
 
 def evaluate(
-    policy: Policy,
-    clips: Mapping[str, Clip],
-    repeats: int,
-    seconds: float,
-    randomize: bool,
-    seed: int,
-) -> Iterator[Result]:
-    """Targets reach the policy raw: loops and jumps are not blended."""
-    rng, steps = np.random.default_rng(seed), round(seconds * pose.RATE_HZ)
-    pending = (episode for _ in range(repeats) for episode in episodes(clips, steps, rng))
-    while batch := list(islice(pending, _SIDE_BY_SIDE)):
-        yield from _play(policy, batch, randomize, rng)
+    policy: Path | str,
+    protocol: Protocol,
+    workers: int | None = None,
+    variant: Variant | None = None,
+) -> list[Result]:
+    """On the robot that the policy was trained for, unless a `variant` is given.
+
+    The results do not depend on the number of `workers`, which is that of the cores by default.
+    """
+    loaded, episodes = Policy(policy), protocol.list_episodes()
+    variant = variant or Variant.of(loaded)
+    with tempfile.TemporaryDirectory() as folder:
+        # A run that is still training replaces its policy every so often.
+        fixed = Path(shutil.copy(loaded.path, folder))
+        pool = Parallel(1 if len(episodes) == 1 else workers or -1, return_as="generator")
+        results = pool(delayed(_measure)(episode, fixed, variant) for episode in episodes)
+        return list(tqdm(results, total=len(episodes), unit="episode", leave=False, disable=None))

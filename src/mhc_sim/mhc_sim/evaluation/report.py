@@ -1,88 +1,86 @@
-"""Evaluation results as a text table and as a page, with 95% confidence intervals."""
+"""An evaluation as a page that explains itself, with the worst first."""
 
 import base64
 import io
-from collections.abc import Callable, Sequence
+import shlex
+from collections.abc import Callable, Iterator, Sequence
 from html import escape
 from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from mhc_core.files import atomic
-from mhc_core.tracking import FIGURES
-from mhc_sim.evaluation.protocol import KINDS, Result
+from mhc_core.clip import clip_name
+from mhc_core.control.policy import shipped_policies
+from mhc_core.files import SHIPPED_CLIPS
+from mhc_core.pose import DT
+from mhc_sim.evaluation import tables
+from mhc_sim.evaluation.comparison import Comparison
+from mhc_sim.evaluation.episode import Episode, Result
+from mhc_sim.evaluation.figures import FAILURES, HIGHER_IS_BETTER, MEANINGS
+from mhc_sim.evaluation.trials import TRIALS
 
-_Z = 1.96
-_STYLE = """body{font:15px system-ui;margin:2em auto;max-width:70em}img{max-width:100%}
-table{border-collapse:collapse}td,th{padding:.2em .7em;text-align:right;white-space:nowrap}
-tr:nth-child(even){background:#f2f5f5}td:first-child{text-align:left}"""
-
-Table = list[list[str]]
-
-
-def fall_interval(falls: int, count: int) -> tuple[float, float]:
-    """Wilson's interval, which stays honest when nothing fell."""
-    centre = (falls + _Z**2 / 2) / (count + _Z**2)
-    half = _Z * np.sqrt(falls * (count - falls) / count + _Z**2 / 4) / (count + _Z**2)
-    return max(centre - half, 0.0), min(centre + half, 1.0)
-
-
-def _known(results: Sequence[Result], figure: str) -> np.ndarray:
-    values = np.array([result.figures[figure] for result in results])
-    return values[~np.isnan(values)]
+_STYLE = """body{font:15px system-ui;margin:2em}p,dl{max-width:55em}img{max-width:100%}
+table{border-collapse:collapse;margin:1em 0}tr:nth-child(even){background:#f2f5f5}
+td,th{padding:.2em .7em;text-align:right;white-space:nowrap}td:first-child{text-align:left}
+td:has(code){text-align:left}code{user-select:all}
+dl{display:grid;grid-template-columns:max-content auto}dt{font-weight:600}"""
+_READING = """Figures are means over what the mask selects, up to any fall, and then over episodes.
+Lower is better, but for <b>lifted_s</b>. After each is its 95% confidence interval: Wilson's for
+failures and Student's for the rest. A dash means that the directive does not ask for that."""
 
 
-def _row(label: str, results: Sequence[Result]) -> list[str]:
-    falls, count = sum(result.fell for result in results), len(results)
-    low, high = fall_interval(falls, count)
-    cells = [label, str(count), f"{100 * falls / count:.1f} ({100 * low:.1f}-{100 * high:.1f})"]
-    for values in (_known(results, figure) for figure in FIGURES):
-        mean = f"{values.mean():.3f}" if len(values) else "-"
-        spread = f" ±{_Z * values.std(ddof=1) / len(values) ** 0.5:.3f}" if len(values) > 1 else ""
-        cells.append(mean + spread)
-    return cells
+def replay_command(episode: Episode, policy: Path) -> str:
+    """It works from any folder."""
+    words = ["mhc", "play"]
+    if clip := episode.clip:
+        shipped = clip.is_relative_to(SHIPPED_CLIPS)
+        words.append(clip_name(clip) if shipped else str(clip.absolute()))
+    names = {path: name for name, path in shipped_policies().items()}
+    if (name := names.get(policy, str(policy.absolute()))) != "default":
+        words += ["--policy", name]
+    return shlex.join([*words, "--episode", episode.name])
 
 
-def _groups(results: Sequence[Result], key: Callable[[Result], str]) -> dict[str, list[Result]]:
-    groups: dict[str, list[Result]] = {}
-    for result in results:
-        groups.setdefault(key(result), []).append(result)
-    return groups
+def _badness(results: Sequence[Result]) -> Callable[[Sequence[Result]], tuple[float, float]]:
+    """Ranks part of a trial: by failures, then by its figures beside those of the whole."""
+    usual, names = tables.summary(results), TRIALS[results[0].episode.trial].deciding
+
+    def rank(part: Sequence[Result]) -> tuple[float, float]:
+        own = tables.summary(part)
+        ratios = [
+            own[name].mean / usual[name].mean * (-1 if name in HIGHER_IS_BETTER else 1)
+            for name in names
+            if usual[name].mean > 0 and not np.isnan(own[name].mean)
+        ]
+        return own[FAILURES].mean, float(np.mean(ratios)) if ratios else 0.0
+
+    return rank
 
 
-def table(results: Sequence[Result], key: Callable[[Result], str] = lambda r: r.kind) -> Table:
-    rows = _groups(results, key) | {"all": list(results)}
-    return [["", "episodes", "fail_%", *FIGURES], *(_row(*group) for group in rows.items())]
-
-
-def as_text(rows: Table) -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
-def _as_html(rows: Table) -> str:
-    lines = (
-        "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row)
-        for tag, row in zip(["th"] + ["td"] * (len(rows) - 1), rows, strict=True)
-    )
+def _html(rows: tables.Table, commands: Sequence[str] = ()) -> str:
+    heads = (f'<th title="{escape(MEANINGS.get(n, ""))}">{escape(n)}</th>' for n in rows[0])
+    lines = ["".join(heads) + "<th>replay its worst episode</th>" * bool(commands)]
+    for index, row in enumerate(rows[1:]):
+        command = f"<td><code>{escape(commands[index])}</code></td>" if commands else ""
+        lines.append("".join(f"<td>{escape(cell)}</td>" for cell in row) + command)
     return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
 
 
-def _plots(results: Sequence[Result], seconds: float) -> str:
-    clips = list(_groups(results, lambda result: result.clip))
+def _plots(results: Sequence[Result], clips: tables.Groups) -> str:
+    """Each episode's errors by clip, and how long the robots stayed up."""
     figure = Figure((12, max(3.5, 1 + 0.22 * len(clips))), layout="constrained")
     errors, drifts, survival = figure.subplots(1, 3)
-    times = np.linspace(0, seconds, 200)
-    for kind in KINDS:
-        group = [result for result in results if result.kind == kind]
-        places = [clips.index(result.clip) for result in group]
+    place = {group[0].episode.clip: -index for index, group in enumerate(clips.values())}
+    times = np.linspace(0, results[0].episode.steps * DT, 200)
+    for case, group in tables.grouped(results, lambda episode: episode.case).items():
+        places = [place[result.episode.clip] for result in group]
         for axes, name in ((errors, "mpjpe_m"), (drifts, "drift_m")):
-            axes.plot([result.figures[name] for result in group], places, ".", label=kind)
+            axes.plot([result.figures[name] for result in group], places, ".")
             axes.set(xlabel=name, yticks=[])
         upright = [100 * np.mean([not r.fell or r.seconds > t for r in group]) for t in times]
-        survival.plot(times, upright, label=kind)
-    errors.set_yticks(range(len(clips)), clips, parse_math=False)
+        survival.plot(times, upright, label=case)
+    errors.set_yticks(list(place.values()), list(clips), parse_math=False)
     survival.set(xlabel="seconds", ylabel="% on their feet")
     survival.legend()
     figure.savefig(image := io.BytesIO(), format="png")
@@ -90,12 +88,44 @@ def _plots(results: Sequence[Result], seconds: float) -> str:
     return f'<img alt="plots" src="data:image/png;base64,{encoded}">'
 
 
-def write_page(path: Path, title: str, results: Sequence[Result], seconds: float) -> None:
-    by_clip = table(results, lambda result: f"{result.clip}: {result.kind}")
-    page = (
+def _section(results: Sequence[Result], policy: Path, against: Comparison | None) -> Iterator[str]:
+    first, badness = results[0].episode, _badness(results)
+
+    def worst_first(groups: tables.Groups) -> tables.Groups:
+        return dict(sorted(groups.items(), key=lambda item: badness(item[1]), reverse=True))
+
+    def with_commands(groups: tables.Groups) -> str:
+        worst = (max(group, key=lambda result: badness([result])) for group in groups.values())
+        return _html(tables.table(groups), [replay_command(r.episode, policy) for r in worst])
+
+    yield f"<h2>{first.trial}</h2><p>{TRIALS[first.trial].about}"
+    yield f" Episodes of {first.steps * DT:g} s."
+    if (shove := tables.shove_survived(results)) is not None:
+        yield f" The area under the curve of survival is <b>{shove:.0f} N s</b>."
+    cases = worst_first(tables.grouped(results, lambda episode: episode.case))
+    cases, clips = cases | {tables.ALL: list(results)}, worst_first(tables.by_clip(results))
+    yield f"</p>{with_commands(cases)}"
+    if against:
+        yield "<h3>This policy less the other, episode by episode</h3>"
+        paired = against.within({"": list(results)})[""]
+        yield _html(paired.table(cases) + paired.table(clips)[1:])
+    if clips:
+        rows = {
+            f"{clip}: {case}": part
+            for clip, group in clips.items()
+            for case, part in tables.grouped(group, lambda episode: episode.case).items()
+        }
+        yield f"<h3>By clip</h3>{with_commands(worst_first(rows))}{_plots(results, clips)}"
+
+
+def page(title: str, policy: Path, results: Sequence[Result], against: Comparison | None) -> str:
+    used = {FAILURES, *(name for result in results for name in result.figures)}
+    meanings = (f"<dt>{n}</dt><dd>{escape(text)}</dd>" for n, text in MEANINGS.items() if n in used)
+    trials = tables.by_trial(results).values()
+    return (
         f'<!doctype html><meta charset="utf-8"><title>MHC evaluation</title><style>{_STYLE}</style>'
-        f"<h1>{escape(title)}</h1><p>Episodes of {seconds:g} s, with 95% confidence intervals.</p>"
-        f"{_as_html(table(results))}{_plots(results, seconds)}<h2>By clip</h2>{_as_html(by_clip)}"
+        f"<h1>{escape(title)}</h1>"
+        + (f"<p>Verdict: <b>{against.verdict}</b></p>" if against else "")
+        + f"<p>{_READING} The worst rows come first.</p><dl>{''.join(meanings)}</dl>"
+        + "".join(part for group in trials for part in _section(group, policy, against))
     )
-    with atomic(path) as scratch:
-        scratch.write_text(page, "utf-8")

@@ -48,6 +48,7 @@ class Robots(Simulations):
         self._damping = self.batch.expand("dof_damping")
         self._gains = self.batch.expand("actuator_gainprm")[:, :MOTORS]
         self._force = self.batch.bind("actuator_force")[:, :MOTORS]
+        self._contacts = self.batch.bind("sensordata")[:, : len(specs.FEET)]
         self._in_flight: deque[_Order] = deque()
         self._steps = 0
         self.reset()
@@ -83,6 +84,11 @@ class Robots(Simulations):
     def torque(self) -> np.ndarray:
         """What the drives gave in the last physics step."""
         return np.asarray(self._force - self._kd * self.speeds)
+
+    @property
+    def feet_down(self) -> np.ndarray:
+        """(count, 2): whether each foot touched anything in the last physics step."""
+        return np.asarray(self._contacts > 0)
 
     @property
     def accelerometer(self) -> np.ndarray:

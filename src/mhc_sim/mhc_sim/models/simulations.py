@@ -54,7 +54,7 @@ class Simulations(ABC):
         self.wrenches = batch.bind("xfrc_applied")  # on each body, in the world frame
         self.wrench = self.wrenches[:, model.body("base").id]
         self._ctrl, self._xpos, self._xquat = map(batch.bind, ("ctrl", "xpos", "xquat"))
-        self._site_xpos = batch.bind("site_xpos")
+        self._site_xpos, self._xipos = batch.bind("site_xpos"), batch.bind("xipos")
         self._hocks = np.array([model.body(f"{side}_tarsus").id for side in digit.SIDES])
         self._soles = np.array([model.site(f"{side}_sole").id for side in digit.SIDES])
         self._hands = np.array([model.site(f"{side}_hand").id for side in digit.SIDES])
@@ -138,6 +138,12 @@ class Simulations(ABC):
         if self._plain:
             return np.zeros(self.count)
         return np.asarray(self._site_xpos[:, self._soles, 2].min(axis=1))
+
+    def pull_hands(self, force: np.ndarray) -> None:
+        """Put a force on each hand, in the world frame. Call it at each step, as the hands move."""
+        forearms = self.model.site_bodyid[self._hands]
+        self.wrenches[:, forearms, :3] = force
+        self.wrenches[:, forearms, 3:] = np.cross(self.hands - self._xipos[:, forearms], force)
 
     def sensors(self) -> Sensors:
         position, velocity = self.joint_angles + self.encoder_offset, self.joint_speeds

@@ -135,6 +135,14 @@ def full_spec(variant: Variant = STOCK) -> mujoco.MjSpec:
     grounded += [f"{side}_tool" for side in variant.tools]
     for first, second in (*SELF_CONTACTS, *((name, "floor") for name in grounded)):
         spec.add_pair(geomname1=first, geomname2=second, solref=CONTACT_SOLREF)
+    for foot in FEET:
+        spec.add_sensor(
+            name=foot,
+            type=mujoco.mjtSensor.mjSENS_CONTACT,
+            objtype=_OBJECT.mjOBJ_GEOM,
+            objname=foot,
+            intprm=(1 << mujoco.mjtConDataField.mjCONDATA_FOUND.value, 0, 1),
+        )
     return spec
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import mujoco
+import numpy as np
 
 from mhc_core import rotations
 from mhc_core.digit import SIDES
@@ -112,13 +113,15 @@ def _agree_on_options(robot: mujoco.MjSpec, scene: mujoco.MjSpec) -> None:
     robot.memory = scene.memory = max(scene.memory, 0) + _ROOM
 
 
+def camera_rotation(name: str) -> np.ndarray:
+    """In the base frame. A MuJoCo camera looks along its -z, with its y up."""
+    _, heading, dip, _ = CAMERAS[name]
+    return rotations.attitude_matrix(np.radians((90 - dip, 0, heading - 90)))
+
+
 def _add_cameras(robot: mujoco.MjSpec) -> None:
-    for name, (position, heading, dip, fovy) in CAMERAS.items():
-        # A MuJoCo camera looks along its -z, with its y up.
-        turn = rotations.euler_matrix((0, 0, heading - 90)) @ rotations.euler_matrix(
-            (90 - dip, 0, 0)
-        )
-        quat = rotations.matrix_quaternion(turn)
+    for name, (position, _, _, fovy) in CAMERAS.items():
+        quat = rotations.matrix_quaternion(camera_rotation(name))
         robot.body("base").add_camera(name=name, pos=position, quat=quat, fovy=fovy)
     follow = mujoco.mjtCamLight.mjCAMLIGHT_TRACK
     robot.body("base").add_camera(
