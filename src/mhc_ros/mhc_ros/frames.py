@@ -17,14 +17,14 @@ _AXES = np.array([(0, 0, link.joint.axis) for link in _LINKS])
 _HANDS_AND_SOLES = [digit.SITES[f"{s}_{part}"] for part in ("hand", "sole") for s in digit.SIDES]
 
 
-def frame_of(link: str) -> str:
+def _frame_of(link: str) -> str:
     return BASE_FRAME if link == digit.BASE.name else link
 
 
 def fixed_transforms() -> list[TransformStamped]:
     return [
         messages.transform(
-            frame_of(site.link),
+            _frame_of(site.link),
             site.name,
             site.position,
             rotations.matrix_quaternion(site.rotation),
@@ -48,7 +48,7 @@ class MovingFrames:
 
     def __init__(self) -> None:
         self._links = [
-            messages.transform(frame_of(link.parent), link.name, link.position, at_zero)
+            messages.transform(_frame_of(link.parent), link.name, link.position, at_zero)
             for link, at_zero in zip(_LINKS, _AT_ZERO, strict=True)
         ]
 
