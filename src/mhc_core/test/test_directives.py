@@ -191,8 +191,9 @@ def settle(controller, fields, hardware=False, mode=Mode.ENGAGED):
 
 def test_targets_are_clamped_to_the_training_range_and_it_is_noted():
     controller = Controller(policy := Policy())
-    assert settle(controller, {"vx": 9, "vy": 0.1}).target[VX] == policy.target_high[VX]
-    assert list(np.flatnonzero(controller.clamped)) == [VX]
+    status = settle(controller, {"vx": 9, "vy": 0.1})
+    assert status.target[VX] == policy.target_high[VX]
+    assert list(np.flatnonzero(status.limited)) == [VX]
 
 
 def test_hardware_is_driven_gently_by_default():

@@ -76,8 +76,9 @@ def test_the_urdf_puts_every_link_and_shape_where_the_description_does(capsys):
     mujoco.mj_kinematics(model, data)
     frames = kinematics.link_frames(angles)
     for name, frame in frames.items():
-        assert data.body(name).xpos == pytest.approx(frame.position, abs=1e-6)
-        assert data.body(name).xmat == pytest.approx(frame.rotation.ravel(), abs=1e-6)
+        body = data.body("base_link" if name == "base" else name)
+        assert body.xpos == pytest.approx(frame.position, abs=1e-6)
+        assert body.xmat == pytest.approx(frame.rotation.ravel(), abs=1e-6)
     forearm, tube = SHAPES["left_forearm"], model.body("left_elbow").geomadr[0]
     end = data.geom_xpos[tube] + data.geom_xmat[tube, 2::3] * model.geom_size[tube, 1]
     assert end == pytest.approx(frames["left_elbow"].point(forearm.end), abs=1e-6)

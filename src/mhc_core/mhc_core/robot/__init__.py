@@ -1,6 +1,6 @@
 """What passes between the controller and a robot, simulated or real."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any
 
@@ -49,7 +49,7 @@ class State:
         sensors = {name: getattr(message, name) for name in SENSOR_SIZES}
         mode = Mode(min(message.mode, Mode.STOPPED))
         facts = message.sequence, mode, message.reason, message.hardware
-        return cls(*facts, sensors, message.position, getattr(message, "alarm", ""))
+        return cls(*facts, sensors, message.position, message.alarm)
 
 
 @dataclass(frozen=True)
@@ -101,13 +101,13 @@ class Status:
     @classmethod
     def from_message(cls, message: Any) -> "Status":
         state, mask = State.from_message(message.state), message.mask.astype(bool)
-        status = cls(state, message.target, mask, list(message.sources))
-        if not hasattr(message, "refused"):  # recorded by the first release
-            return status
-        refused = dict(zip(message.refused, message.reasons, strict=False))
-        return replace(
-            status,
+        return cls(
+            state,
+            message.target,
+            mask,
+            list(message.sources),
             limited=message.limited.astype(bool),
-            refused=refused,
-            torque=getattr(message, "torque", status.torque),
+            refused=dict(zip(message.refused, message.reasons, strict=False)),
+            torque=message.torque,
+            posture_range=message.posture_range.reshape(2, 3),
         )

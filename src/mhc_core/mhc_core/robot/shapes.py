@@ -1,9 +1,10 @@
 """Digit's outside, from primitives: what is drawn, and which parts can touch."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Literal
 
-from mhc_core.digit import SOLE_HALF_SIZE, Vector, mirror_point, right_name
+from mhc_core.digit import SIDES, SOLE_HALF_SIZE, Vector, mirror_point, right_name
 
 Colour = tuple[float, float, float]
 
@@ -87,11 +88,16 @@ _LEFT: tuple[Shape, ...] = (
 # fmt: on
 SHAPES = {shape.name: shape for shape in (*_MIDDLE, *_LEFT, *map(_mirror, _LEFT))}
 
-ARM_SHAPES = tuple(
-    f"{side}_{part}"
-    for side in ("left", "right")
-    for part in ("upper_arm", "mid_arm", "elbow_motor", "forearm", "fist")
-)
+_ARM = ("upper_arm", "mid_arm", "elbow_motor", "forearm", "fist")
+_LEG = ("hip_motor", "thigh", "knee_motor", "kneecap", "shank", "cannon", "foot")
+
+
+def _named(parts: tuple[str, ...], sides: tuple[str, ...] = SIDES) -> tuple[str, ...]:
+    return tuple(f"{side}_{part}" for side in sides for part in parts)
+
+
+ARM_SHAPES = _named(_ARM)
+# The few that training's lean model has.
 LEG_CONTACTS = (
     ("left_foot", "right_foot"),
     ("left_cannon", "right_cannon"),
@@ -99,4 +105,11 @@ LEG_CONTACTS = (
     ("left_foot", "right_cannon"),
     ("left_heel", "right_heel"),
 )
-SELF_CONTACTS = (*LEG_CONTACTS, *((name, "torso") for name in ARM_SHAPES))
+SELF_CONTACTS = (
+    ("left_heel", "right_heel"),
+    *product(_named(_LEG, ("left",)), _named(_LEG, ("right",))),
+    *product(_named(_LEG[3:-1]), ["torso"]),  # a thigh gets there only on the hip's own stop
+    *product(ARM_SHAPES, ["torso", "lidar"]),
+    *product(_named(_ARM, ("left",)), _named(_ARM, ("right",))),
+    *product(_named(_ARM[1:]), _named(("hip", *_LEG[:-1]))),
+)

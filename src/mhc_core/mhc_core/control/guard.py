@@ -1,0 +1,118 @@
+"""Keeps the target clear of the robot itself.
+
+The guard has a pose of its own that chases the target. Each step is the nearest to the one asked
+for that closes no gap by more than half of what is left over a margin. So the pose slows as it
+nears an obstacle, slides along it, and comes to rest as near to the target as it can get.
+"""
+
+import daqp
+import numpy as np
+
+from mhc_core import digit, pose
+from mhc_core.control.blender import BLEND_STEP
+from mhc_core.control.detour import Detour
+from mhc_core.robot import Sensors, hull
+
+MARGIN, LEG_MARGIN = 0.015, 0.03  # m; the second is of an arm from a leg, which moves unasked
+
+_MARGINS = np.where(hull.KINDS == "arm, leg", LEG_MARGIN, MARGIN)[: hull.ACTUAL_LEGS.start]
+_CLOSING = 0.5  # of a gap, in one step
+_OPENING = 0.012  # m in one step, at most, of a gap that is too narrow
+_FORESIGHT = 0.06  # s by which the legs' motion is carried forward
+_LONGEST_LEVER = 1.2  # m by which a gap can close, for each rad of the largest move
+_CATCH_UP, _SWERVE = BLEND_STEP[0], 1.5 * BLEND_STEP[0]  # rad in a step
+_CAUGHT = 0.1  # rad that an arm is from its target, when it may be caught on something
+
+_ARMS = pose.ARMS[pose.ANGLES]
+_LIMB_STARTS = np.flatnonzero(np.diff(_ARMS, prepend=True))
+_LIMB_OF = np.cumsum(np.diff(_ARMS, prepend=True)) - 1
+_IDENTITY, _SOFT = np.eye(len(_ARMS)), 8  # DAQP's code for a constraint that may give
+
+
+def _largest(step: np.ndarray) -> np.ndarray:
+    """For each motor, the largest move in its limb."""
+    return np.maximum.reduceat(np.abs(step), _LIMB_STARTS, axis=-1).take(_LIMB_OF, axis=-1)
+
+
+def _nearest(
+    asked: np.ndarray, low: np.ndarray, high: np.ndarray, slopes: np.ndarray, least: np.ndarray
+) -> np.ndarray:
+    """The step nearest to `asked` that is within bounds and widens each gap by its `least`.
+
+    Gaps that must open do so only as far as they can, so that standing still is always allowed.
+    """
+    narrow = least > 0
+    rows = np.concatenate([slopes, slopes[narrow]])
+    lower = np.concatenate([np.minimum(low, 0), np.minimum(least, 0), least[narrow]])
+    upper, kinds = np.full(len(lower), 1e30), np.zeros(len(lower), np.intc)
+    upper[: len(high)], kinds[len(high) + len(least) :] = np.maximum(high, 0), _SOFT
+    step, _, outcome, _ = daqp.solve(_IDENTITY, -asked, rows, upper, lower, kinds, rho_soft=0.01)
+    return np.asarray(step) if outcome > 0 else np.zeros_like(asked)
+
+
+def _free_caught_arms(angles: np.ndarray, measured: np.ndarray) -> None:
+    """An arm that the robot itself holds back starts again from where it really is."""
+    behind = (np.abs(angles - measured) > _CAUGHT) & _ARMS
+    for robot in set(behind.nonzero()[0].tolist()):
+        gaps = hull.Gaps(measured[robot, None], measured[robot, None])
+        if len(touching := (gaps.widths[0] < 0.003).nonzero()[0]):
+            caught = _largest(gaps.slopes(0, touching)).any(axis=0) & _largest(behind[robot])
+            angles[robot, caught] = measured[robot, caught]
+
+
+def _keep_clear(angles: np.ndarray, steps: np.ndarray, ours: np.ndarray, gaps: hull.Gaps) -> None:
+    """Changes `steps` in place."""
+    least = np.minimum(_CLOSING * (_MARGINS - gaps.widths[:, : len(_MARGINS)]), _OPENING)
+    near = least > -_LONGEST_LEVER * np.abs(steps).max(axis=1, keepdims=True)
+    for robot in near.any(axis=1).nonzero()[0].tolist():
+        step = steps[robot]
+        pairs = (least[robot] > -_LONGEST_LEVER * max(np.abs(step).max(), _SWERVE)).nonzero()[0]
+        slopes, needed = gaps.slopes(robot, pairs) * ours[robot], least[robot, pairs]
+        if (slopes @ step < needed).any():
+            pace = np.maximum(_largest(step), _SWERVE)
+            low = np.maximum(digit.MOTOR_LOW - angles[robot], -pace)
+            high = np.minimum(digit.MOTOR_HIGH - angles[robot], pace)
+            movable = slopes.any(axis=1)
+            step[:] = _nearest(step, low, high, slopes[movable], needed[movable])
+
+
+class Guard:
+    """For `count` robots side by side."""
+
+    def __init__(self, count: int) -> None:
+        self._angles = np.zeros((count, len(digit.MOTORS)))
+        self._wanted = np.zeros_like(self._angles)
+        self._started = np.zeros((count, 1), bool)
+        self._detours: dict[int, list[Detour]] = {}  # of the robots that are off their targets
+        self.gaps = hull.Gaps(self._angles, self._angles)  # as of the last step
+
+    def reset(self, which: np.ndarray | slice = slice(None)) -> None:
+        self._started[which] = False
+        for robot in (~self._started).nonzero()[0].tolist():
+            self._detours.pop(robot, None)
+
+    def step(self, target: np.ndarray, mask: np.ndarray, sensors: Sensors) -> np.ndarray:
+        """Changes `target` and `mask` in place, and returns which angles it changed."""
+        measured, given = sensors["motor_position"], mask[:, pose.ANGLES]
+        ours = given | _ARMS  # free arms are at rest, and may be moved; free legs may not
+        wanted = np.where(given, target[:, pose.ANGLES], np.where(_ARMS, digit.STAND, measured))
+        angles = np.where(ours & self._started, self._angles, measured)
+        _free_caught_arms(angles, measured)
+        goal = wanted.copy()
+        for robot, arms in self._detours.items():
+            for arm in arms:
+                arm.steer(goal[robot], angles[robot], measured[robot])
+        pace = _largest(wanted - np.where(self._started, self._wanted, angles)) + _CATCH_UP
+        lag = goal - angles
+        step = lag * (pace / np.maximum(_largest(lag), pace))
+        self.gaps = hull.Gaps(angles, measured + _FORESIGHT * sensors["motor_velocity"])
+        _keep_clear(angles, step, ours, self.gaps)
+        self._angles, self._wanted, self._started[:] = angles + step, wanted, True
+        changed = np.abs(wanted - self._angles) > 1e-4
+        robots = dict.fromkeys(changed.nonzero()[0].tolist())
+        self._detours = {r: self._detours.get(r) or list(map(Detour, digit.SIDES)) for r in robots}
+        if robots:
+            np.copyto(target[:, pose.ANGLES], self._angles, where=changed)
+            np.copyto(target[:, pose.SPEEDS], step / pose.DT, where=changed & mask[:, pose.SPEEDS])
+            given |= changed
+        return changed
