@@ -9,9 +9,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from mhc_core.clip import gather_clips
-from mhc_core.control.policy import Policy
 from mhc_core.files import SHIPPED_CLIPS, atomic
+from mhc_sim.evaluation.protocol import Protocol as Evaluation
 from mhc_sim.evaluation.protocol import evaluate
 from mhc_training import runs
 from mhc_training.config import Recipe
@@ -49,10 +48,9 @@ def _measure(run: Path, tested_on: str, protocol: Protocol) -> Figures:
     """Kept beside the policy, so that a resumed experiment does not measure again."""
     kept = run / f"{tested_on}-{protocol.episodes}x{protocol.seconds:g}s.json"
     if not kept.exists():
-        policy = Policy(run / runs.POLICY_NAME)
-        clips = gather_clips([SHIPPED_CLIPS / f"set{tested_on}"])
-        named = {path.stem: clip for path, clip in clips.items()}
-        results = list(evaluate(policy, named, protocol.episodes, protocol.seconds, False, 0))
+        clips = [SHIPPED_CLIPS / f"set{tested_on}"]
+        asked = Evaluation(clips=clips, episodes=protocol.episodes, seconds=protocol.seconds)
+        results = evaluate(run / runs.POLICY_NAME, asked)
         rows = [r.figures | {"fail_%": 100 * r.fell, "seconds_up": r.seconds} for r in results]
         known = {name: np.ma.masked_invalid([row[name] for row in rows]) for name in _COLUMNS}
         means = {name: float(np.ma.filled(values.mean(), np.nan)) for name, values in known.items()}
