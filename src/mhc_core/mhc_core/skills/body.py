@@ -9,9 +9,9 @@ from mhc_core import digit, pose, rotations
 from mhc_core.robot import Mode, Status, arm_ik, skeleton
 
 MIRROR = np.array([[1, 1, 1], [1, -1, 1]])  # between each side's points and the left side's
+ARM_SIGNS = np.array([[1], [-1]])  # likewise, for angles
 
 _ARM_MOTORS = np.array([pose.indices(f"{s}_{name}" for name in digit.ARM) for s in digit.SIDES])
-_ARM_SIGNS = np.array([[1], [-1]])
 _STEADYING_SECONDS = 0.25  # over which the IMU's orientation outweighs its gyro
 _LONGEST_GAP = 10  # steps between statuses, after which the past is no guide
 _FASTEST = 5.0  # m/s; more than this is a reset, or a jump of the odometry
@@ -100,4 +100,4 @@ def _unit(quaternion: np.ndarray) -> np.ndarray:
 
 def as_left_arms(motors: np.ndarray) -> np.ndarray:
     """(2, 4): the arms' part of any 20 angles or torques, with the right arm's mirrored."""
-    return np.asarray(motors[_ARM_MOTORS] * _ARM_SIGNS)
+    return np.asarray(motors[_ARM_MOTORS] * ARM_SIGNS)

@@ -5,7 +5,7 @@ The fists press on the box's sides near its top, and it hangs upright from them 
 
 import cmath
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,7 +14,8 @@ from mhc_core.robot import arm_ik
 from mhc_core.robot.arm_ik import KNUCKLE, KNUCKLE_RADIUS
 from mhc_core.skills import posture
 from mhc_core.skills.body import MIRROR, Body
-from mhc_core.skills.hands import Grip, Hands
+from mhc_core.skills.grip import Grip
+from mhc_core.skills.hands import Hands
 from mhc_core.skills.reaching import shortfall, too_far
 from mhc_core.skills.stage import BLOCKED, DROPPED, OUT_OF_REACH, SkillError, Stage
 from mhc_core.skills.walking import NEAR, ROUGH, Walk
@@ -53,6 +54,11 @@ class Spot:
     def on_the_floor(self, body: Body) -> bool:
         return bool(abs(self.centre[2] - self.size[2] / 2 - body.feet[2]) < _ON_THE_FLOOR)
 
+    def grounded(self, body: Body) -> "Spot":
+        """The floor's height is known better than the caller knows the box's."""
+        height = body.feet[2] + self.size[2] / 2 if self.on_the_floor(body) else self.centre[2]
+        return replace(self, centre=np.append(self.centre[:2], height))
+
     def behind(self, distance: float) -> complex:
         return complex(*self.centre[:2]) - cmath.rect(distance, self.yaw)
 
@@ -90,6 +96,9 @@ def _around(start: complex, spot: Spot, distance: float) -> list[complex]:
 
 class Approach(Walk):
     """Walks up to a spot with the hands at its height, as far from it as they work well."""
+
+    straight_in = 0.4
+    gain = 2.2  # so that no foot is put down beyond its last place
 
     def __init__(self, spot: Spot) -> None:
         super().__init__(0, spot.yaw, NEAR, by_feet=True)
@@ -164,7 +173,7 @@ class Surround(_Move):
         self._spot = spot
 
     def begin(self, body: Body, hands: Hands) -> None:
-        spot, offset = self._spot, hold_of(self._spot.size)
+        spot, offset = self._spot.grounded(body), hold_of(self._spot.size)
         stance = hands.plan(body, spot.fists(offset)).posture
         hands.move(body, spot.fists(offset, opening=_OPENING), True, KNUCKLE, stance)
 
@@ -186,7 +195,8 @@ class Squeeze(Stage):
         self._spot = spot
 
     def begin(self, body: Body, hands: Hands) -> None:
-        spot, offset = self._spot, hold_of(self._spot.size)
+        spot = self._spot = self._spot.grounded(body)
+        offset = hold_of(spot.size)
         offset[2] = body.to_world(body.tips(KNUCKLE))[:, 2].mean() - spot.centre[2]
         self._grip = Grip(spot.size, offset)
         hands.move(body, spot.fists(offset), True, KNUCKLE, speed=0.2)
@@ -213,13 +223,15 @@ class Lift(_Move):
     tolerance = 0.04
 
     def begin(self, body: Body, hands: Hands) -> None:
+        assert hands.grip
+        hands.grip.borne = True
         points = hands.aims(body) + np.array([0, 0, _LIFT])
         hands.move(body, points, True, KNUCKLE, hands.plan(body, points).posture, speed=0.2)
 
     def step(self, body: Body, hands: Hands, seconds: float) -> bool:
         assert hands.grip
         lifted = super().step(body, hands, seconds)
-        hands.grip.lifted = self.remaining < _LIFT - 0.03  # from here on, letting go is a drop
+        hands.grip.lifted = self.remaining < _LIFT - 0.03
         return lifted
 
 
@@ -239,7 +251,7 @@ class Straighten(_Move):
         assert hands.grip
         if done := super().step(body, hands, seconds):
             hands.unbend()
-            hands.grip.weighed()
+            hands.grip.weighed = True
         return done
 
 
@@ -253,7 +265,7 @@ class Hover(_Move):
 
     def begin(self, body: Body, hands: Hands) -> None:
         offset = _offset(self._spot, hands)
-        stance = hands.plan(body, self._spot.fists(offset, _HOVER / 2)).posture
+        stance = hands.plan(body, self._spot.fists(offset, -0.01)).posture
         hands.move(body, self._spot.fists(offset, _HOVER), True, KNUCKLE, stance, speed=0.45)
 
     def _arrived(self, body: Body, hands: Hands, waited: float) -> bool:
@@ -271,7 +283,7 @@ class Lower(Stage):
 
     def begin(self, body: Body, hands: Hands) -> None:
         points = self._spot.fists(_offset(self._spot, hands), -_PRESS)
-        hands.move(body, points, True, KNUCKLE, hands.plan(body, points).posture, speed=0.08)
+        hands.move(body, points, True, KNUCKLE, speed=0.06)
 
     def step(self, body: Body, hands: Hands, seconds: float) -> bool:
         grip, spot = hands.grip, self._spot
@@ -299,7 +311,7 @@ class Open(_Move):
         tips = body.to_world(body.tips(KNUCKLE))
         outwards = np.outer((1, -1), _OPENING * (tips[0] - tips[1]) / math.dist(*tips))
         gripping = hands.grip is not None
-        hands.let_go()
+        hands.grip = None
         hands.move(body, tips + outwards * gripping, True, KNUCKLE, speed=0.25)
 
 

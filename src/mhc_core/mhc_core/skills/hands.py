@@ -1,83 +1,25 @@
 """Keeps the hands at their points and the box between them, from one skill to the next."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from mhc_core import digit, pose, rotations
 from mhc_core.robot import arm_ik
-from mhc_core.skills import posture, touch
+from mhc_core.skills import posture
 from mhc_core.skills.body import Body
+from mhc_core.skills.glide import Glide
+from mhc_core.skills.grip import Grip
 
 _LEAD = 1.5 * pose.DT  # from a status to the arms' answer to it
+_TREMOR_SECONDS = 0.12
 _POSTURE_FIELDS = pose.FIELDS[pose.POSTURE]
-_POSTURE_SPEEDS = np.array([0.5, 0.7, 0.33])  # of roll, pitch and height, for a hand at 0.6 m/s
+_POSTURE_SCALE = np.array([1.0, 0.7, 1.5])  # m of a hand's way that take as long as 1 of each
 _HAND_SPEED = 0.6
-_RAMP_SECONDS = 0.3
+_RAMP_SECONDS = 0.35
 
-_LEAST_SQUEEZE, _MOST_SQUEEZE, _FIRST_SQUEEZE = 20.0, 120.0, 80.0  # N
-_SQUEEZE_FOR_WEIGHT = 1.4  # holds at a friction of 0.5, with the jolts of walking
-_GIVE, _CLOSING_SPEED = 0.003, 0.15  # m/s for each newton too few; m/s at most
-_NEAREST_AIMS = 0.06  # m between the fists' targets, for the self-collision guard to let them by
 _TRIM_SECONDS, _MOST_TRIM = 0.4, 0.08
-
-
-class Glide:
-    """A value that follows its goal along a straight line, speeding up and braking gently."""
-
-    def __init__(self, value: np.ndarray) -> None:
-        self.value, self.goal, self.velocity = value, value, np.zeros_like(value)
-        self.speed = 1.0
-
-    @property
-    def distance(self) -> float:
-        return float(np.linalg.norm(self.goal - self.value, axis=-1).max())
-
-    def step(self, seconds: float) -> None:
-        braking = max(self.speed, np.linalg.norm(self.velocity, axis=-1).max()) / _RAMP_SECONDS
-        distance = self.distance
-        if distance < braking * seconds**2:
-            self.value, self.velocity = self.goal, 0 * self.velocity
-            return
-        speed = min(self.speed, math.sqrt(braking * distance))
-        change = (self.goal - self.value) * speed / distance - self.velocity
-        most = braking * seconds
-        self.velocity = self.velocity + change * most / max(np.abs(change).max(), most)
-        self.value = self.value + self.velocity * seconds
-
-
-@dataclass
-class Grip:
-    """A box between the fists. The arms are springs, so they squeeze by aiming inside it."""
-
-    size: np.ndarray
-    offset: np.ndarray  # from its centre to the point between the fists, in its own frame
-    lifted: bool = False  # until then it stands on something, and may be let go
-    least: float = _FIRST_SQUEEZE  # N, until it has been weighed
-    width: float = 0.0  # between the knuckles, as measured
-    depth: float = 0.0  # how far inside it each fist aims
-    squeeze: float = 0.0  # N on each side
-    lift: float = 0.0  # N upwards, from both hands
-    weight: float = 0.0  # N: `lift` over a longer time
-
-    @property
-    def wanted(self) -> float:
-        return min(max(_SQUEEZE_FOR_WEIGHT * self.weight + 12, self.least), _MOST_SQUEEZE)
-
-    def weighed(self) -> None:
-        self.least = _LEAST_SQUEEZE
-
-    def feel(self, body: Body, across: np.ndarray) -> None:
-        """`across` points from the right fist to the left."""
-        left, right = touch.forces(body, arm_ik.KNUCKLE)
-        quick, slow = (1 - math.exp(-body.elapsed / seconds) for seconds in (0.1, 0.6))
-        self.squeeze += quick * ((right - left) @ across / 2 - self.squeeze)
-        self.lift += quick * ((left + right) @ body.rotation[2] - self.lift)
-        self.weight += slow * (self.lift - self.weight)
-        closing = np.clip(_GIVE * (self.wanted - self.squeeze), -_CLOSING_SPEED, _CLOSING_SPEED)
-        deepest = (self.size[1] + 2 * arm_ik.KNUCKLE_RADIUS - _NEAREST_AIMS) / 2
-        self.depth = min(max(self.depth + closing * body.elapsed, -0.05), deepest)
+_YIELDING = 4e-4  # m for each newton
 
 
 class Hands:
@@ -88,9 +30,11 @@ class Hands:
         self.grip: Grip | None = None
         self.tip, self.in_world = arm_ik.HAND, False
         self._points = Glide(np.zeros((2, 3)))
-        self._posture: Glide | None = None  # in seconds of travel, so that its parts keep pace
+        self._posture: Glide | None = None  # times `_POSTURE_SCALE`
         self._arms = [arm_ik.Arm(side) for side in digit.SIDES]
-        self._trim = np.zeros((2, 3))
+        self._frame = np.zeros(3), np.eye(3)  # the base's position and rotation, smoothed
+        self._trim = np.zeros((2, 3))  # m, added to the points
+        self._press = np.zeros((2, len(digit.ARM)))  # rad, added to the arms' angles
 
     def release(self) -> None:
         self.used, self.grip, self._posture = np.zeros(2, bool), None, None
@@ -107,7 +51,7 @@ class Hands:
     @property
     def stance(self) -> np.ndarray | None:
         """The one that it is heading for, unless that is left to others."""
-        return self._posture and self._posture.goal * _POSTURE_SPEEDS
+        return self._posture and self._posture.goal / _POSTURE_SCALE
 
     @property
     def moving(self) -> bool:
@@ -152,67 +96,76 @@ class Hands:
         for index in np.flatnonzero(~self.used):
             self._arms[index] = arm_ik.Arm(digit.SIDES[index], motors)
         if not (going_on.any() and in_world == self.in_world):
-            self._points.velocity = np.zeros((2, 3))
+            self._points.velocity, self._frame = np.zeros((2, 3)), (body.position, body.rotation)
         self.used, self.in_world, self.tip = ~np.isnan(points[:, 0]), in_world, tip
         start = start if in_world else body.to_base(start)
         self._points.value, self._points.goal = start, np.where(self.used[:, None], points, start)
-        self._points.speed = speed
         if stance is not None:
-            self.bend(body, stance, speed / _HAND_SPEED)
-        if self._posture and self._posture.distance and self._points.distance:
-            seconds = max(
-                self._points.distance / speed, self._posture.distance * _HAND_SPEED / speed
-            )
-            self._points.speed = max(self._points.distance / seconds, speed / 4)
-            self._posture.speed = max(self._posture.distance / seconds, speed / 4)
+            self.bend(body, stance)
+        glides = [self._points, *filter(None, [self._posture])]
+        # A hanging box is not set swinging if speeding up and braking each last one of its swings.
+        ramp = self.grip.swing_seconds if self.grip and self.grip.lifted else _RAMP_SECONDS
+        seconds = max(*(glide.distance / speed for glide in glides), ramp)
+        for glide in glides:
+            glide.pace(seconds, ramp)
 
-    def bend(self, body: Body, stance: np.ndarray, pace: float = 1.0) -> None:
+    def bend(self, body: Body, stance: np.ndarray) -> None:
         if not self._posture:
             status = body.status
             present = np.where(status.mask, status.target, pose.REST)[pose.POSTURE]
-            self._posture = Glide(present / _POSTURE_SPEEDS)
-        self._posture.goal, self._posture.speed = stance / _POSTURE_SPEEDS, pace
+            self._posture = Glide(present * _POSTURE_SCALE)
+        self._posture.goal = stance * _POSTURE_SCALE
+        self._posture.pace(max(self._posture.distance / _HAND_SPEED, _RAMP_SECONDS), _RAMP_SECONDS)
 
     def halt(self) -> None:
         for glide in filter(None, (self._points, self._posture)):
-            glide.goal = glide.value
+            glide.goal, glide.velocity = glide.value, 0 * glide.velocity
 
     def unbend(self) -> None:
         """Leave the posture to others."""
         self._posture = None
 
-    def let_go(self) -> None:
-        """Stop squeezing. The aims stay where the squeeze had them, to open from there."""
-        if self.grip:
-            inwards = np.outer((-1, 1), self.grip.depth * _across(self._points.value))
-            self._points.value = self._points.value + inwards
-        self.grip = None
-
     def gap(self, body: Body) -> float:
         """How wide a box between the fists would be."""
         return math.dist(*body.tips(arm_ik.KNUCKLE)) - 2 * arm_ik.KNUCKLE_RADIUS
+
+    def _against_the_sway(self, body: Body, points: np.ndarray) -> np.ndarray:
+        """World points in the base frame. Arms that fought every tremor would feed it."""
+        if body.travelling and not self.grip:
+            self._frame = body.position, body.rotation
+            return body.to_base(points, _LEAD)
+        share, (position, rotation) = body.elapsed / (body.elapsed + _TREMOR_SECONDS), self._frame
+        position = position + share * (body.position - position)
+        rotation = rotation + share * (body.rotation - rotation)
+        self._frame = position, rotation
+        return np.asarray((points - position) @ rotation)
 
     def fields(self, body: Body) -> dict[str, float]:
         """One step on."""
         self._points.step(body.elapsed)
         points = self._points.value
-        aims = body.to_base(points, _LEAD) if self.in_world else points
+        aims = self._against_the_sway(body, points) if self.in_world else points
         share = body.elapsed / _TRIM_SECONDS
-        if self.grip:
-            # The squeeze and the load bend the arms out of line, and the trim bends them back.
-            across = _across(aims)
-            self.grip.feel(body, across)
-            self._trim += share * self._error(body.to_base(points) if self.in_world else aims, body)
-            self._trim = self._trim.clip(-_MOST_TRIM, _MOST_TRIM)
-            aims = aims + np.outer((-1, 1), self.grip.depth * across)
+        if grip := self.grip:
+            self._press = grip.press(body, _across(aims))
+            if not (grip.weighed and self.in_world):  # a box that is being set down feels lighter
+                grip.weigh(body)
+            if grip.borne:
+                # The squeeze and the load bend the arms out of line, and the trim bends them back.
+                error = self._error(body.to_base(points) if self.in_world else aims, body)
+            else:
+                error = -_YIELDING * grip.drag  # until the lift, they only press sideways
+            self._trim = (self._trim + share * error).clip(-_MOST_TRIM, _MOST_TRIM)
         else:
-            self._trim *= 1 - share
+            self._trim, self._press = self._trim * (1 - share), self._press * (1 - 2 * share)
         fields: dict[str, float] = {}
         for index in np.flatnonzero(self.used):
-            fields |= self._arms[index].reach(aims[index] + self._trim[index], 2, self.tip)
+            angles = self._arms[index].reach(aims[index] + self._trim[index], 2, self.tip)
+            pressing = np.add(list(angles.values()), self._press[index])
+            fields |= zip(angles, pressing, strict=True)
         if self._posture:
             self._posture.step(body.elapsed)
-            fields |= zip(_POSTURE_FIELDS, self._posture.value * _POSTURE_SPEEDS, strict=True)
+            fields |= zip(_POSTURE_FIELDS, self._posture.value / _POSTURE_SCALE, strict=True)
         return fields
 
 

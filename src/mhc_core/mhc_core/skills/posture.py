@@ -13,7 +13,8 @@ UPRIGHT = pose.REST[pose.POSTURE]
 _COMFORTABLE, _CRAMPED = 0.64, 0.3  # m from a shoulder to its hand
 _STRAIN = 0.02  # m beyond those that cost as much as an awkward posture
 _AWKWARD = np.array([0.25, 0.7, 0.3])  # roll, pitch, crouch
-_ARMS_MASS = 2.0  # kg at the hands that would move the centre of mass as the arms do
+_ARMS_MASS = 1.6  # kg at the hands that would move the centre of mass as the arms do
+_SWAYING_MASS = 0.8 * digit.MASS  # the rest stays with the feet
 _HIPS_BACK = 0.1  # m that the base gives way for each radian of lean
 _HIPS_AHEAD = 0.02  # m of the feet, upright and with nothing held out
 
@@ -49,7 +50,7 @@ def plan(points: np.ndarray, allowed: np.ndarray, load: float = 0.0, level: bool
     """
     low, high = allowed
     held_out = np.nansum(points[:, 0] - 0.25) / 2 * _ARMS_MASS + np.nanmean(points[:, 0]) * load
-    hips_back = held_out / digit.MASS
+    hips_back = held_out / _SWAYING_MASS
     roll = (_ROLLS * _MOST_ROLL * (not level)).clip(low[0], high[0])
     height = np.interp(_DEPTHS, (0, 1), (min(_HIGHEST, high[2]), max(_LOWEST, low[2])))
     pitch = _SHARES * _most_pitch(height - 0.15 * np.abs(roll), hips_back).clip(0, high[1])

@@ -114,7 +114,7 @@ class Repertoire:
     def _check_grip(self, body: Body) -> None:
         grip = self.hands.grip
         if grip and grip.width and abs(self.hands.gap(body) - grip.width) > handling.SLACK:
-            self.hands.let_go()
+            self.hands.grip = None
             for skill in self._running:
                 skill.fail(SkillError(DROPPED, "the box slipped from the hands"))
             self._recover()

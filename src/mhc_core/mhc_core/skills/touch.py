@@ -10,7 +10,7 @@ _LINKS = [digit.LINKS[f"left_{name}"] for name in digit.ARM]
 _CENTRES = np.array([(*link.centre, 1) for link in _LINKS])
 # For each link, its weight at each of the joints that carry it.
 _WEIGHTS = digit.GRAVITY * np.array([[link.mass] for link in _LINKS]) * np.tri(len(_LINKS))
-_SHORTEST_LEVER = 0.03  # m; along a straight arm the motors feel nothing
+_SHORTEST_LEVER = 0.05  # m; along a straight arm the motors feel nothing
 
 
 def forces(body: Body, tip: digit.Vector) -> np.ndarray:

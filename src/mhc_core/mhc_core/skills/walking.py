@@ -32,10 +32,10 @@ class Tolerance(NamedTuple):
     angle: float
 
 
-BRISK, LADEN = Pace(1.0, 0.6, 0.45, 1.4, 1.0), Pace(0.6, 0.4, 0.3, 0.9, 0.6)
-EXACT, NEAR, ROUGH = Tolerance(0.018, 0.018), Tolerance(0.035, 0.05), Tolerance(0.15, 0.2)
+BRISK, LADEN = Pace(1.15, 0.75, 0.5, 1.8, 1.2), Pace(0.6, 0.4, 0.3, 0.9, 0.6)
+EXACT, NEAR, ROUGH = Tolerance(0.019, 0.019), Tolerance(0.035, 0.05), Tolerance(0.15, 0.2)
 
-_GAIN, _TURN_GAIN, _TURN_BRAKING = 3.0, 3.5, 3.0  # 1/s, 1/s, rad/s²
+_TURN_GAIN, _TURN_BRAKING = 4.5, 4.0  # 1/s, rad/s²
 _LAG = 0.08  # s by which the robot trails its commands
 _STOP_WITHIN = 0.5  # of the tolerance: the last step adds the rest
 # The robot sways, and makes up ground that it has lost. So where it would stop is told by its
@@ -43,8 +43,8 @@ _STOP_WITHIN = 0.5  # of the tolerance: the last step adds the rest
 _AHEAD_SECONDS, _ACROSS_SECONDS, _HEADING_SECONDS = 0.25, 0.7, 0.6
 _BIAS_SECONDS, _MOST_BIAS = 0.8, 0.1
 _CORNER = 0.2  # m from a waypoint, at which it turns to the next
-_STRAIGHT_IN = 0.35  # m from the goal, by which it has the goal's heading
-_STILL_SPEED, _STILL_SECONDS = 0.04, 0.3
+_SWERVE = 2.5  # rad that it can turn in a metre
+_STILL_SPEED, _STILL_SECONDS = 0.15, 0.5
 _TRIES = 3  # at the tolerance that was asked for; then `NEAR` will do
 _STUCK_SECONDS = 1.2
 
@@ -57,6 +57,8 @@ class Walk(Stage):
     """Ends standing, once the base, or else the point between the feet, is measured to be there."""
 
     name = "walking"
+    gain = 4.0  # m/s for each metre that is left
+    straight_in = 0.1  # m from the goal, by which it has the goal's heading
 
     def __init__(
         self,
@@ -69,16 +71,25 @@ class Walk(Stage):
         self._route, self._yaw = [*via, goal], yaw
         self._tolerance, self._by_feet = tolerance, by_feet
         self._velocity, self._turn_rate = 0j, 0.0  # in the heading frame
+        self._overhang = 0.0  # m from the feet forward to the base
         self._bias = 0.0  # how much faster than asked the robot goes forward
-        self._tries, self._standing, self._still, self._stuck = 0, False, 0.0, 0.0
+        self._tries, self._standing, self._stuck = 0, False, 0.0
+        self._rest: list[tuple[complex, complex]] = []  # its places and headings since it stopped
 
     def _measure(self, body: Body) -> complex:
-        return complex(*(body.feet if self._by_feet else body.position)[:2])
+        return complex(*body.position[:2]) - cmath.rect(self._overhang, body.yaw)
+
+    def _note_overhang(self, body: Body) -> None:
+        """The base moves more smoothly than the feet, so it is steered in their stead."""
+        if self._by_feet and not body.travelling:
+            offset = complex(*(body.position - body.feet)[:2])
+            self._overhang = (offset / cmath.rect(1, body.yaw)).real
 
     def _distance(self) -> float:
         return sum(abs(end - start) for start, end in pairwise([self._place, *self._route]))
 
     def begin(self, body: Body, hands: Hands) -> None:
+        self._note_overhang(body)
         self._place, self._heading = self._measure(body), body.yaw
         vx, vy, self._turn_rate = body.status.target[pose.TRAVEL]
         self._velocity = complex(vx, vy)
@@ -90,7 +101,7 @@ class Walk(Stage):
     def _choose_facing(self) -> float | None:
         """The quickest of facing the way (0), backing (pi), and only turning to the goal's yaw."""
         pace, distance, way = self._pace, self._distance(), self._route[0] - self._place
-        if distance < _STRAIGHT_IN or not way:
+        if distance < 0.4 or not way:
             return None
         bearing, turn = cmath.phase(way), _turn(self._yaw - self._heading)
         headings = self._heading + turn * np.array([0.4, 0.8, 1.0])
@@ -135,8 +146,9 @@ class Walk(Stage):
         heading = self._yaw
         if self._facing is not None:
             # It may face away from the goal's yaw by as much as it can turn back on the way.
-            leeway = 2.5 * max(distance - _STRAIGHT_IN, 0)
-            heading += np.clip(_turn(cmath.phase(way) + self._facing - self._yaw), -leeway, leeway)
+            leeway = _SWERVE * max(distance - self.straight_in, 0)
+            away = _turn(cmath.phase(way) + self._facing - self._yaw)
+            heading += math.copysign(min(abs(away), leeway), away)
         turn = _turn(heading - self._heading - _LAG * self._turn_rate)
         rate = min(_TURN_GAIN * abs(turn), math.sqrt(_TURN_BRAKING * abs(turn)), pace.turning)
         most = 2 * _TURN_BRAKING * body.elapsed
@@ -144,7 +156,7 @@ class Walk(Stage):
 
         way = way / forward or 1e-9
         top = pace.along(way) * (1 - 0.35 * (rate / pace.turning) ** 2)
-        speed = min(top, _GAIN * distance, math.sqrt(2 * pace.braking * distance))
+        speed = min(top, self.gain * distance, math.sqrt(2 * pace.braking * distance))
         self._velocity *= cmath.rect(1, -self._turn_rate * body.elapsed)
         change, most = speed * way / abs(way) - self._velocity, 2 * pace.braking * body.elapsed
         self._velocity += change * most / max(abs(change), most)
@@ -152,11 +164,15 @@ class Walk(Stage):
         self.travel = (asked.real, asked.imag, self._turn_rate)
 
     def _settle(self, body: Body) -> bool:
-        still = math.hypot(*body.velocity) < _STILL_SPEED and not body.travelling
-        self._still = (self._still + body.elapsed) * still
-        if self._still < _STILL_SECONDS:
+        """The torso rocks for a while after the last step, so this takes its mean place."""
+        self._note_overhang(body)
+        self._rest.append((self._measure(body), cmath.rect(1, body.yaw)))
+        if body.travelling or math.hypot(*body.velocity) > _STILL_SPEED:
+            self._rest.clear()
+        if len(self._rest) * pose.DT < _STILL_SECONDS:
             return False
-        self._place, self._heading = self._measure(body), body.yaw
+        place, forward = np.mean(self._rest[len(self._rest) // 3 :], axis=0)
+        self._place, self._heading = complex(place), cmath.phase(forward)
         self._standing, self._tries = False, self._tries + 1
         return self._within(self._tolerance) or (self._tries >= _TRIES and self._within(NEAR))
 
@@ -166,7 +182,7 @@ class Walk(Stage):
         if self._standing:
             return self._settle(body)
         if self._within(self._tolerance, _STOP_WITHIN):
-            self._standing, self._still = True, 0.0
+            self._standing, self._rest = True, []
             self._velocity, self._turn_rate, self.travel = 0j, 0.0, Stage.travel
         else:
             self._check_progress(body)
