@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from mhc_core.errors import MhcError
-from mhc_teleop.gamepad.joystick import STUCK_SECONDS, WITHDRAWAL, Joystick, load_layout
+from mhc_teleop.gamepad.driver import Pads, sdl2
+from mhc_teleop.gamepad.joystick import STUCK_SECONDS, WITHDRAWAL, Joystick, Sticks, load_layout
 
 
 class Pad:
@@ -103,3 +104,49 @@ def test_a_layout_can_be_a_file_and_a_bad_one_is_explained(tmp_path):
     assert load_layout(str(path)).buttons["stop"] == 3
     with pytest.raises(MhcError, match="valid: game_controller, xbox"):
         load_layout("n64")
+
+
+def test_settings_change_while_driving_but_only_from_the_next_press(driving):
+    driving.joystick.set_sticks(Sticks(forward_speed=2.0))
+    assert driving.send("deadman", vx=1) == {}
+    assert driving.send() is None and driving.send("deadman", vx=1)["vx"] == 2
+
+
+@pytest.mark.parametrize("bad", [{"deadzone": 1.0}, {"turn_rate": -1.0}, {"silence": np.nan}])
+def test_bad_settings_are_refused(bad):
+    with pytest.raises(MhcError, match=next(iter(bad))):
+        Sticks(**bad)
+
+
+@pytest.fixture
+def pads():
+    yield (pads := Pads())
+    pads.close()
+
+
+def plug():
+    """One of SDL's virtual pads. It gets the next free number, as a real one does."""
+    index = sdl2.SDL_JoystickAttachVirtual(sdl2.SDL_JOYSTICK_TYPE_GAMECONTROLLER, 6, 15, 0)
+    return index, sdl2.SDL_JoystickOpen(index)
+
+
+def test_a_pad_that_comes_back_under_another_number_drives_again(pads):
+    joystick = Joystick(load_layout("game_controller"))
+
+    def hold(pad, deadman, stick=0, stop=0):
+        sdl2.SDL_JoystickSetVirtualButton(pad, sdl2.SDL_CONTROLLER_BUTTON_LEFTSHOULDER, deadman)
+        sdl2.SDL_JoystickSetVirtualButton(pad, sdl2.SDL_CONTROLLER_BUTTON_B, stop)
+        sdl2.SDL_JoystickSetVirtualAxis(pad, sdl2.SDL_CONTROLLER_AXIS_LEFTY, -32767 * stick)
+        name, axes, buttons = pads.read()
+        directive, verb = joystick.read(axes, buttons, 0.0, name)
+        return verb or bool(directive and directive.names and directive.values[0, 0] == 1)
+
+    (number, pad), (_, spare) = plug(), plug()
+    assert not hold(pad, 0) and hold(pad, 1, 1)
+    sdl2.SDL_JoystickDetachVirtual(number)
+    assert not hold(spare, 0)
+    new_number, pad = plug()
+    assert new_number != number
+    assert not hold(pad, 1, 1), "it has not been seen at rest yet"
+    assert not hold(pad, 0) and hold(pad, 1, 1)
+    assert hold(spare, 0, stop=1) == "stop"

@@ -4,24 +4,28 @@ import pytest
 
 pytest.importorskip("rclpy")
 from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
+from rcl_interfaces.srv import SetParameters
+from rclpy.parameter import Parameter
 from sensor_msgs.msg import Joy
 
 from mhc_controller.ros.client import RosClient
 from mhc_core import pose
 from mhc_core.robot import Mode
-from ros_helpers import await_mode, press, repeat, target
+from ros_helpers import await_mode, pad, press, repeat, target
 
 
-def test_every_input_reaches_the_robot(spawn, digit):
-    spawn("mhc", "up", "--headless", "--vr")
+def test_every_input_reaches_the_robot(spawn, digit, eventually):
+    stack = spawn("mhc", "up", "--headless", "--vr", "--gamepad")
     await_mode(digit, Mode.ENGAGED)
     twist, stamped = Twist(), TwistStamped()
     twist.linear.x, stamped.twist.angular.z = 0.25, 0.5
     with RosClient() as another:  # one node cannot publish a topic with two types
+        idle = digit.node.create_publisher(TwistStamped, "cmd_vel", 1)
+        assert any(digit.next_status() and idle.get_subscription_count() for _ in range(500))
         repeat(another, "cmd_vel", lambda: twist, 0.6)
-        assert target(another, "vx") == 0.25
+        assert target(another, "vx") == pytest.approx(0.25)
     repeat(digit, "cmd_vel", lambda: stamped, 1.0)
-    assert (target(digit, "vx"), target(digit, "turn_rate")) == (0, 0.5)
+    assert (target(digit, "vx"), target(digit, "turn_rate")) == pytest.approx((0, 0.5))
 
     walking = digit.hold(vx=0.3)
     press(digit, (), (9,), (9,))
@@ -29,6 +33,20 @@ def test_every_input_reaches_the_robot(spawn, digit):
     digit.sleep(1)
     assert "joystick" not in digit.status.sources
     walking.cancel()
+    eventually(lambda: "the gamepad went silent" in stack.output())
+
+    setter = digit.node.create_client(SetParameters, "teleop/set_parameters")
+
+    def accepted(name, value):
+        assert setter.wait_for_service(10)
+        change = Parameter(name, value=value).to_parameter_msg()
+        return setter.call(SetParameters.Request(parameters=[change])).results[0].successful
+
+    assert not accepted("layout", "n64") and not accepted("forward_speed", 9.0)
+    assert accepted("forward_speed", 0.2)
+    pushes = iter([pad(digit)] * 3 + [pad(digit, 9, forward=1.0)] * 9)
+    repeat(digit, "joy", lambda: next(pushes), 1.0)
+    assert target(digit, "vx") == pytest.approx(0.2)
 
     poses = {
         part: digit.node.create_publisher(PoseStamped, f"vr/{part}", 10)

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from transforms3d.euler import euler2quat
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
+from mhc_core import rotations
 from mhc_core.errors import MhcError
 from mhc_core.robot import kinematics
 from mhc_teleop.vr.operator import Operator
-from mhc_teleop.vr.webxr import Listener, PageServer, parse
+from mhc_teleop.vr.webxr import Listener, parse, serve_headset
 
 IWER = Path(sys.prefix) / "js/node_modules/iwer/build/iwer.min.js"
 HEAD, FORWARD = np.array([0, 0, 1.0]), np.array([0.26, 0.13, 0.85])  # in eye heights
@@ -26,14 +26,16 @@ class Person:
         self.act(2, grip=0)
 
     def place(self, point):
-        return kinematics.spin(2, self.yaw) @ point * self.size + self.rng.normal(0, 1e-5, 3)
+        return rotations.spin(rotations.Z, self.yaw) @ point * self.size + self.rng.normal(
+            0, 1e-5, 3
+        )
 
     def act(self, steps=60, hand=FORWARD, head=HEAD, grip=1, sticks=(0, 0, 0, 0), raw=None, rest=0):
         """Returns where the robot's left hand was sent at each step."""
         path = []
         for _ in range(steps):
             self.now += 0.02
-            turn = euler2quat(0, 0, self.yaw) * self.rng.choice([-1, 1])
+            turn = rotations.attitude_quaternion((0, 0, self.yaw)) * self.rng.choice([-1, 1])
             self.operator.see_head(self.place(head), turn, self.now)
             self.operator.see_hand("left", self.place(hand) if raw is None else raw, self.now)
             self.operator.see_controls(sticks, (grip, 0, rest, 0), self.now)
@@ -98,6 +100,19 @@ def test_sticks_walk_once_seen_centred_and_the_head_sets_the_posture():
     assert 0.25 < person.fields["pitch"] < 0.45 and 0.8 < person.fields["height"] < 0.93
 
 
+def test_recentring_holds_the_pose_until_the_next_press():
+    person = Person()
+    held = person.act(90)[-1]
+    for _ in range(25):  # the page sends the controls alone
+        person.now += 0.02
+        person.operator.see_controls((0, 0, 0, 0), (1, 0, 0, 0), person.now)
+        assert "left_elbow" in person.operator.directive(person.now).names
+    person.yaw = 1.5
+    assert person.act(20) == pytest.approx(np.tile(held, (20, 1)), abs=1e-3)
+    person.act(1, grip=0)
+    assert speeds(person.act(20)).max() < 0.05, "the body is where it was, in the new frame"
+
+
 def test_a_silent_headset_lets_the_robot_go():
     person = Person()
     person.act()
@@ -106,18 +121,18 @@ def test_a_silent_headset_lets_the_robot_go():
 
 def test_webxr_axes_become_ros_axes():
     left_turn = [0, np.sin(0.25), 0, np.cos(0.25)]
-    pad = {"axes": [0, 0, 0.5, -1], "buttons": [False, True]}
+    pad = {"axes": [0, 0, 0.5, -1], "buttons": [False, True, False, False]}
     reading = parse(json.dumps({"head": [0, 1.6, -1, *left_turn], "left_pad": pad}))
     position, orientation = reading.poses["head"]
     assert position == pytest.approx((1, 0, 1.6))
-    assert kinematics.attitude_of(orientation) == pytest.approx((0, 0, 0.5))
+    assert rotations.quaternion_attitude(orientation) == pytest.approx((0, 0, 0.5))
     assert (reading.axes, reading.buttons) == ([-0.5, 1, 0, 0], [1, 0, 0, 0])
 
 
 @pytest.fixture
 def served():
     readings = []
-    server = PageServer(Listener(port=0), readings.append)
+    server = serve_headset(Listener(port=0), readings.append)
     yield server.address, readings
     server.close()
 
@@ -135,7 +150,7 @@ def test_only_the_page_itself_and_one_headset_may_connect(served):
         with pytest.raises(ConnectionClosed, match="Another"):
             connect(socket, origin=origin, proxy=None).recv(5)
         first.send("[1]")
-        with pytest.raises(ConnectionClosed, match="not a reading"):
+        with pytest.raises(ConnectionClosed, match="not a message"):
             first.recv(5)
     assert len(readings) == 1
 
@@ -143,11 +158,11 @@ def test_only_the_page_itself_and_one_headset_may_connect(served):
 def test_any_other_interface_needs_https_and_a_token(tmp_path, spawn):
     other = "127.0.0.2"  # still loopback, but not the address that is trusted without a token
     with pytest.raises(MhcError, match="certificate"):
-        PageServer(Listener(other, 0), print)
+        serve_headset(Listener(other, 0), print)
     pem = tmp_path / "host.pem"
     request = f"req -x509 -newkey rsa:2048 -nodes -subj /CN=mhc -addext subjectAltName=IP:{other}"
     assert spawn("openssl", *request.split(), "-keyout", pem, "-out", pem).wait() == 0
-    server = PageServer(Listener(other, 0, str(pem)), print)
+    server = serve_headset(Listener(other, 0, str(pem)), print)
     trust = ssl.create_default_context(cafile=pem)
     assert b"Drive Digit" in urllib.request.urlopen(server.address, context=trust).read()
     with pytest.raises(OSError, match="403"):
@@ -155,24 +170,59 @@ def test_any_other_interface_needs_https_and_a_token(tmp_path, spawn):
     server.close()
 
 
+@pytest.mark.parametrize(
+    ("count", "touchpad", "stop", "rest"),
+    [(7, False, 5, 4), (4, True, 2, 3), (5, True, 2, 4), (4, False, 3, None)],
+    ids=["Quest", "Windows Mixed Reality", "Vive", "a stick alone"],
+)
+def test_every_controller_that_can_drive_can_stop(count, touchpad, stop, rest):
+    def buttons(pressed, count=count):
+        pad = {"axes": [], "buttons": [i == pressed for i in range(count)], "touchpad": touchpad}
+        return parse(json.dumps({"right_pad": pad})).buttons
+
+    for button in range(count):
+        assert buttons(button) == [0, button == 1, button == rest, button == stop]
+    assert not any(buttons(1, count=2))
+
+
+EMULATE = """
+    (window.quest = new IWER.XRDevice(IWER.metaQuest3)).installRuntime({forceInstall: true});
+    window.cleared = 0;
+    const { clear } = WebGL2RenderingContext.prototype;
+    WebGL2RenderingContext.prototype.clear = function (bits) {
+        cleared += new Error().stack.includes(location.host);
+        clear.call(this, bits);
+    };
+"""
+
+
 @pytest.mark.skipif(not IWER.exists(), reason="the IWER headset emulator is not installed")
-def test_the_page_sends_an_emulated_headsets_poses(served, browser_page, eventually):
+def test_the_page_in_an_emulated_headset(served, browser_page, eventually):
     (address, readings), page = served, browser_page
-    install = "(window.quest = new IWER.XRDevice(IWER.metaQuest3)).installRuntime"
-    install += "({forceInstall: true});"
-    page.add_init_script(f"{IWER.read_text()}\n;{install}")
+
+    def reading(script, condition):
+        since = len(readings)
+        page.evaluate(f"{script}; 0")
+        return eventually(lambda: next(filter(condition, readings[since:]), None))
+
+    page.set_viewport_size({"width": 320, "height": 240})
+    page.add_init_script(f"{IWER.read_text()}\n;{EMULATE}")
     page.goto(address)
     page.get_by_role("button", name="Start").click()
-    page.evaluate("""
-        const left = quest.controllers.left;
-        left.position.set(-0.2, 1.3, -0.5);
-        left.updateButtonValue("squeeze", 1);
-        left.updateAxes("thumbstick", 0, -1);
-    """)
-    eventually(lambda: readings and readings[-1].buttons[0], 30, lambda: page.wait_for_timeout(50))
-    assert readings[-1].axes == [0, 1, 0, 0]
-    assert "left_hand" not in readings[-1].poses, "IWER marks its hands as guessed"
-    page.evaluate("Object.defineProperty(XRPose.prototype, 'emulatedPosition', {value: false}); 0")
-    eventually(lambda: "left_hand" in readings[-1].poses, 30, lambda: page.wait_for_timeout(50))
-    assert readings[-1].poses["left_hand"][0] == pytest.approx((0.5, 0.2, 1.3), abs=0.08)
-    assert readings[-1].poses["head"][0][2] == pytest.approx(1.6, abs=0.05)
+    grip = """window.left = quest.controllers.left; left.position.set(-0.2, 1.3, -0.5);
+        left.updateButtonValue("squeeze", 1); left.updateAxes("thumbstick", 0, -1)"""
+    first = reading(grip, lambda one: one.buttons[0])
+    assert first.axes == [0, 1, 0, 0] and "left_hand" not in first.poses
+    assert page.evaluate("cleared") > 0, "a headset shows no frame that nothing was drawn into"
+    # IWER marks every hand as guessed.
+    believe = "Object.defineProperty(XRPose.prototype, 'emulatedPosition', {value: false})"
+    tracked = reading(believe, lambda one: "left_hand" in one.poses)
+    assert tracked.poses["left_hand"][0] == pytest.approx((0.5, 0.2, 1.3), abs=0.08)
+    assert tracked.poses["head"][0][2] == pytest.approx(1.6, abs=0.05)
+
+    # Silence would put the robot to rest. Readings without poses hold it, and can still stop it.
+    assert reading("quest.recenter()", lambda one: not one.poses).buttons[0]
+    assert reading("left.updateButtonValue('y-button', 1)", lambda one: one.buttons[3])
+    reading("", lambda one: one.poses)
+    blurred = reading("quest.updateVisibilityState('visible-blurred')", lambda one: not one.poses)
+    assert blurred.buttons[0] and not any(blurred.axes)

@@ -6,27 +6,31 @@ from pathlib import Path
 from mhc_core.errors import MhcError
 from mhc_core.stopping import Stop
 from mhc_sim.local import LocalClient
+from mhc_sim.scenes.start import ORIGIN, Start
+from mhc_sim.scenes.world import load_scene
 from mhc_teleop.console.app import Console
-from mhc_teleop.player.showing import Showing
 
 
 def run(
-    policy: Path,
+    policy: Path | str,
     port: int | None,
     tour: bool = False,
     seconds: float = 0.0,
-    featured: Showing | None = None,
+    scene: Path | None = None,
+    start: Start = ORIGIN,
 ) -> int:
     """With no port there is no console, and with no seconds it runs until Ctrl-C."""
     stopping = Stop.on_signals()
-    client = LocalClient(policy, real_time=True)
-    console = None if port is None else Console(client, port, tour, featured)
-    if console:
-        console.announce(open_browser=sys.stdout.isatty())
+    client, console = LocalClient(policy, real_time=True, scene=scene, start=start), None
+    if port is not None:
+        console = Console(client, port, tour, load_scene(scene).compile() if scene else None)
+        console.server.announce("console", open_browser=sys.stdout.isatty())
     while not stopping.requested and not 0 < seconds <= client.simulator.time:
         status = client.next_status()
         if console:
-            console.update(status)
+            with client.lock:
+                scenery = client.simulator.scene_poses()
+            console.update(status, scenery)
     if console:
         console.close()
     if client.simulator.has_fallen:

@@ -1,26 +1,44 @@
-"""The console's sliders and keys for walking, posture and arms."""
+"""The console's sliders and arm poses, and the directive that they make."""
 
-from functools import partial
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
-import viser
 
 from mhc_core import pose
 from mhc_core.directive import Directive
 from mhc_core.robot.arm_ik import Arm
 
-_PRIORITY = 50
-# Label, lowest, highest, one key press, and the keys for more and for less.
-_SLIDERS: dict[str, tuple[str, float, float, float, Any, Any]] = {
-    "vx": ("Forward (I, K)", -0.75, 1.5, 0.25, "I", "K"),
-    "vy": ("Left (U, O)", -0.3, 0.3, 0.15, "U", "O"),
-    "turn_rate": ("Turn (J, L)", -1.2, 1.2, 0.4, "J", "L"),
-    "height": ("Height (Y, H)", 0.68, 1.02, 0.05, "Y", "H"),
-    "pitch": ("Bow (B, N)", -0.2, 0.8, 0.1, "B", "N"),
-    "roll": ("Lean (V, C)", -0.25, 0.25, 0.05, "V", "C"),
-}
-_AT_REST = "At rest"
+SOURCE, _PRIORITY = "console", 50
+
+
+@dataclass(frozen=True)
+class _Slider:
+    field: str
+    label: str
+    low: float
+    high: float
+    more: str  # the letters of its keys
+    less: str
+    pace: float  # while a key is down: the value of a travel field, or the change in a second
+    travel: bool = False
+    leftward: bool = False  # it grows towards the robot's left, and so does the slider
+
+    @property
+    def rest(self) -> float:
+        return float(pose.REST[pose.INDEX[self.field]])
+
+
+_SLIDERS = (
+    _Slider("vx", "Forward", -0.75, 1.5, "WI", "SK", 0.5, travel=True),
+    _Slider("vy", "Sideways", -0.3, 0.3, "QU", "EO", 0.2, travel=True, leftward=True),
+    _Slider("turn_rate", "Turn", -1.2, 1.2, "AJ", "DL", 0.6, travel=True, leftward=True),
+    _Slider("height", "Height", 0.68, 1.02, "Y", "H", 0.2),
+    _Slider("pitch", "Bow", -0.2, 0.8, "B", "N", 0.5),
+    _Slider("roll", "Lean", -0.25, 0.25, "V", "C", 0.3),
+)
 _LEFT_HANDS = {
     "Guard": (0.33, 0.15, 0.48),
     "Carry": (0.42, 0.2, 0.12),
@@ -30,43 +48,22 @@ _LEFT_HANDS = {
 }
 
 
-def _arm_fields(hand: tuple[float, float, float]) -> dict[str, float]:
-    return Arm("left").reach(np.array(hand)) | Arm("right").reach(np.multiply(hand, (1, -1, 1)))
+def offer() -> dict[str, Any]:
+    sliders = [asdict(slider) | {"rest": slider.rest} for slider in _SLIDERS]
+    return {"sliders": sliders, "arms": list(_LEFT_HANDS)}
 
 
-class Steering:
-    def __init__(self, gui: viser.GuiApi) -> None:
-        self._sliders: dict[str, Any] = {}
-        self._poses = {name: _arm_fields(hand) for name, hand in _LEFT_HANDS.items()}
-        with gui.add_folder("Drive"):
-            for field, (label, low, high, step, more, less) in _SLIDERS.items():
-                rest = float(pose.REST[pose.INDEX[field]])
-                self._sliders[field] = gui.add_slider(label, low, high, 0.01, rest, marks=())
-                for word, key, change in (("More", more, step), ("Less", less, -step)):
-                    command = gui.add_command(f"{word} {field}", hotkey=key)
-                    command.on_trigger(partial(self._nudge, field, change))
-            self._arms: Any = gui.add_dropdown("Arms", (_AT_REST, *_LEFT_HANDS))
-            # Not the space bar, which also presses whichever button has the focus.
-            gui.add_button("Stand still (X)").on_click(self._halt)
-            gui.add_command("Stand still", hotkey="X").on_trigger(self._halt)
+@cache
+def _arm_fields(name: str) -> dict[str, float]:
+    hand = np.array(_LEFT_HANDS[name])
+    return Arm("left").reach(hand) | Arm("right").reach(hand * (1, -1, 1))
 
-    def _nudge(self, field: str, change: float, _: object) -> None:
-        slider = self._sliders[field]
-        slider.value = round(min(max(slider.value + change, slider.min), slider.max), 2)
 
-    def _halt(self, _: object) -> None:
-        for field in pose.FIELDS[pose.TRAVEL]:
-            self._sliders[field].value = 0.0
-
-    def reset(self) -> None:
-        self._arms.value = _AT_REST
-        for field, slider in self._sliders.items():
-            slider.value = float(pose.REST[pose.INDEX[field]])
-
-    def directive(self) -> Directive:
-        """Only what has been moved from rest, so that other sources keep the other fields."""
-        values = {field: slider.value for field, slider in self._sliders.items()}
-        moved = {f: v for f, v in values.items() if abs(v - pose.REST[pose.INDEX[f]]) > 1e-6}
-        return Directive.holding(
-            moved | self._poses.get(self._arms.value, {}), "console", _PRIORITY
-        )
+def directive(values: Mapping[str, float], arms: str = "") -> Directive:
+    """Only what has been moved from rest, so that other sources keep the other fields."""
+    moved = {
+        slider.field: min(max(values[slider.field], slider.low), slider.high)
+        for slider in _SLIDERS
+        if abs(values.get(slider.field, slider.rest) - slider.rest) > 1e-6
+    }
+    return Directive.holding(moved | (_arm_fields(arms) if arms else {}), SOURCE, _PRIORITY)

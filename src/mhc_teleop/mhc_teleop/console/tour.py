@@ -1,13 +1,15 @@
 """A short show of what the controller does."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 
 from mhc_core import pose
 from mhc_core.client import Client, Motion
 
+Tour = Generator[tuple[str, Motion], None, None]
 
-def tour(client: Client) -> Iterator[tuple[str, Motion]]:
-    """Each caption, with the motion to wait for. Closing the iterator ends the show."""
+
+def tour(client: Client) -> Tour:
+    """Each caption, with the motion to wait for. Closing the generator ends the show."""
     yield "Standing", client.hold(1.5, vx=0)
     yield "Boxing, from motion capture", client.play("144_21_right-punches")
     waving = client.play("wave", only=pose.ARMS, loop=True)

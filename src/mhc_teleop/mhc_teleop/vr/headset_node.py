@@ -6,7 +6,7 @@ from std_msgs.msg import Header
 
 from mhc_ros import messages, topics
 from mhc_ros.node import MhcNode, serve
-from mhc_teleop.vr.webxr import PARTS, Listener, PageServer, Reading
+from mhc_teleop.vr.webxr import PARTS, Listener, Reading, serve_headset
 
 
 class HeadsetNode(MhcNode):
@@ -14,8 +14,8 @@ class HeadsetNode(MhcNode):
         super().__init__("headset")
         self._poses = {p: self.create_publisher(PoseStamped, topics.VR + p, 10) for p in PARTS}
         self._controls = self.create_publisher(Joy, topics.VR + "joy", 10)
-        self._server = PageServer(self.settings(Listener), self._publish)
-        print(f"The headset page is at {self._server.address}", flush=True)
+        self._server = serve_headset(self.settings(Listener), self._publish)
+        self._server.announce("headset page", open_browser=False)
 
     def _publish(self, reading: Reading) -> None:
         header = Header(stamp=self.get_clock().now().to_msg(), frame_id="vr_floor")
@@ -32,7 +32,3 @@ class HeadsetNode(MhcNode):
 
 def main() -> None:
     serve(HeadsetNode)
-
-
-if __name__ == "__main__":
-    main()

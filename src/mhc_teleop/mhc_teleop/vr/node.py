@@ -4,30 +4,27 @@ import time
 from functools import partial
 
 from geometry_msgs.msg import PoseStamped
-from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import Joy
-from std_srvs.srv import Trigger
 
 from mhc_core import digit
 from mhc_core.pose import DT
-from mhc_msgs.msg import MotionDirective
 from mhc_ros import messages, topics
-from mhc_ros.node import LATEST, RELIABLE, STREAM, MhcNode, serve
+from mhc_ros.node import LATEST, STREAM, serve
+from mhc_teleop.input_node import InputNode
 from mhc_teleop.vr.operator import BUTTONS, Operator
 
 
-class VrNode(MhcNode):
+class VrNode(InputNode):
     def __init__(self) -> None:
         super().__init__("vr")
-        self._operator = Operator(self.parameter("eye_height", 0.0))
-        self._directives = self.create_publisher(MotionDirective, topics.DIRECTIVE, RELIABLE)
-        self._stop = self.create_client(Trigger, topics.TRIGGERS["stop"])
+        meaning = "Of the operator, m; 0 takes the headset's height at the first clutch"
+        self._operator = Operator(self.parameter("eye_height", 0.0, meaning, (0, 2.5)))
         self.create_subscription(PoseStamped, topics.VR + "head", self._on_head, LATEST)
         for side in digit.SIDES:
             on_hand = partial(self._on_hand, side)
             self.create_subscription(PoseStamped, f"{topics.VR}{side}_hand", on_hand, LATEST)
         self.create_subscription(Joy, topics.VR + "joy", self._on_controls, STREAM)
-        self.create_timer(DT, self._send, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.every(DT, self._step)
         self._driving = self._stop_held = False
 
     def _on_head(self, message: PoseStamped) -> None:
@@ -40,19 +37,15 @@ class VrNode(MhcNode):
         self._operator.see_controls(message.axes, message.buttons, time.monotonic())
         held = bool(dict(zip(BUTTONS, message.buttons, strict=False)).get("stop"))
         if held and not self._stop_held:
-            self._stop.call_async(Trigger.Request())
+            self.request("stop")
         self._stop_held = held
 
-    def _send(self) -> None:
+    def _step(self) -> None:
         directive = self._operator.directive(time.monotonic())
         if directive.names or self._driving:
-            self._directives.publish(messages.from_directive(directive))
+            self.send(directive)
         self._driving = bool(directive.names)
 
 
 def main() -> None:
     serve(VrNode)
-
-
-if __name__ == "__main__":
-    main()

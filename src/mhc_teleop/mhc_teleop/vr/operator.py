@@ -9,11 +9,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mhc_core import digit
+from mhc_core import digit, rotations
 from mhc_core.directive import Directive
-from mhc_core.robot import kinematics
 from mhc_core.robot.arm_ik import REACH, SHOULDER, Arm
-from mhc_teleop.gamepad.joystick import travel_fields
+from mhc_teleop.gamepad.joystick import Sticks
 from mhc_teleop.vr.tracker import LOST_SECONDS, Tracker
 
 SOURCE, PRIORITY = "vr", 200
@@ -25,6 +24,7 @@ _ARM_LENGTH, _TRUNK_LENGTH, _EYES_TO_SHOULDER = 0.38, 0.45, np.array([-0.05, 0.1
 _EYE_HEIGHTS = (1.2, 2.0)
 _CATCH_UP_SPEED = 0.7  # m/s, of a hand that was elsewhere when its clutch closed
 _LEAN_DEADZONE, _CROUCH_DEADZONE = 0.12, 0.04
+_STICKS = Sticks()
 
 
 class _Hand:
@@ -64,7 +64,7 @@ class Operator:
 
     def see_head(self, position: np.ndarray, orientation: np.ndarray, now: float) -> None:
         if np.isfinite(orientation).all() and self._head.update(position, now):
-            self._yaw = float(kinematics.attitude_of(orientation)[2])
+            self._yaw = float(rotations.quaternion_attitude(orientation)[2])
 
     def see_hand(self, side: str, position: np.ndarray, now: float) -> None:
         self._hands[side].tracker.update(position, now)
@@ -93,7 +93,7 @@ class Operator:
         self._eye_height = self._eye_height or float(np.clip(head[2], *_EYE_HEIGHTS))
         size, trunk = self._eye_height, _TRUNK_LENGTH * self._eye_height
         if self._origin is None:  # a body that is already bowed stays so
-            turn = kinematics.spin(2, self._yaw)
+            turn = rotations.spin(rotations.Z, self._yaw)
             ahead = trunk * math.sin(self._posture.get("pitch", 0.0))
             self._origin = (head * (1, 1, 0) - ahead * turn[:, 0], turn)
         place, turn = self._origin
@@ -105,7 +105,7 @@ class Operator:
             "pitch": _beyond(pitch, _LEAN_DEADZONE, -0.15, 0.8),
             "height": digit.STAND_HEIGHT - 1.5 * _beyond(crouch, _CROUCH_DEADZONE, 0, 0.2),
         }
-        torso = turn @ kinematics.attitude_matrix(np.array([roll, pitch, 0]))
+        torso = turn @ rotations.attitude_matrix(np.array([roll, pitch, 0]))
         for side in self._clutches:
             hand = self._hands[side]
             reach = (hand.tracker.position - head) @ torso - size * _EYES_TO_SHOULDER * hand.mirror
@@ -122,7 +122,7 @@ class Operator:
                 self._clutches.pop(side, None)
                 hand.let_go()
         left_x, left_y, right_x, _ = self._sticks
-        travel = travel_fields(left_y, left_x, right_x)
+        travel = _STICKS.travel(left_y, left_x, right_x)
         self._centred = bool(self._clutches) and (self._centred or not any(travel.values()))
         if self._clutches:
             self._follow_body(elapsed)

@@ -1,29 +1,22 @@
 """Serves the WebXR page, and turns what it sends into ROS axes."""
 
 import json
-import secrets
-import ssl
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
-from http import HTTPStatus
-from pathlib import Path
-from urllib.parse import parse_qs, urlsplit
+from typing import Any
 
 import numpy as np
-from websockets.exceptions import ConnectionClosed
-from websockets.http11 import Request, Response
-from websockets.sync.server import ServerConnection, serve
+from websockets.sync.server import ServerConnection
 
 from mhc_core import digit
-from mhc_core.errors import MhcError
+from mhc_core.settings import setting
+from mhc_teleop.web.server import PageServer
 
 PARTS = ("head", "left_hand", "right_hand")
 
-_PAGE = Path(__file__).with_name("page.html")
-_LOOPBACK = ("127.0.0.1", "localhost")
-_GRIP, _LOWER_BUTTON, _UPPER_BUTTON = 1, 4, 5  # of the xr-standard gamepad
+# Of the xr-standard gamepad, which defines the first four. Controllers with more add these two.
+_GRIP, _TOUCHPAD, _STICK_CLICK, _LOWER_BUTTON, _UPPER_BUTTON = range(1, 6)
 _STICK = slice(2, 4)
 
 
@@ -32,6 +25,17 @@ class Reading:
     poses: dict[str, tuple[np.ndarray, np.ndarray]]  # the tracked parts: position, and w x y z
     axes: list[float]
     buttons: list[int]
+
+
+def _controls(pad: dict[str, Any]) -> tuple[bool, bool, bool]:
+    """Grip, rest and stop. A controller with no button to spare for the stop cannot drive."""
+    down = pad["buttons"]
+    present = [_UPPER_BUTTON, *[_TOUCHPAD] * bool(pad.get("touchpad")), _STICK_CLICK, _LOWER_BUTTON]
+    present = [button for button in present if button < len(down)]
+    if not present:
+        return False, False, False
+    stop, *others = present
+    return bool(down[_GRIP]), bool(others and down[others[-1]]), bool(down[stop])
 
 
 def parse(text: str | bytes) -> Reading:
@@ -43,79 +47,29 @@ def parse(text: str | bytes) -> Reading:
             poses[part] = np.array([-z, -x, y]), np.array([qw, -qz, -qx, qy])
     pads = [message.get(f"{side}_pad") or {"axes": [], "buttons": []} for side in digit.SIDES]
     axes = [-float(value) for pad in pads for value in [*pad["axes"], 0, 0, 0, 0][_STICK]]
-    held = [{index for index, down in enumerate(pad["buttons"]) if down} for pad in pads]
-    either = held[0] | held[1]
-    buttons = [_GRIP in held[0], _GRIP in held[1], _LOWER_BUTTON in either, _UPPER_BUTTON in either]
-    return Reading(poses, axes, list(map(int, buttons)))
+    grips, rests, stops = zip(*map(_controls, pads), strict=True)
+    return Reading(poses, axes, list(map(int, [*grips, any(rests), any(stops)])))
 
 
 @dataclass(frozen=True)
 class Listener:
-    host: str = "127.0.0.1"
-    port: int = 8091
-    certificate: str = ""  # a PEM file with its key; WebXR needs HTTPS anywhere but on localhost
+    host: str = setting("127.0.0.1", "The address to serve the page on")
+    port: int = setting(8091, "The page's port", (0, 65535))
+    certificate: str = setting("", "A PEM file with its key: WebXR needs HTTPS, but on localhost")
 
 
-class PageServer:
-    """One headset at a time, from this server's own page. Off loopback it asks for a token too."""
+def serve_headset(listener: Listener, on_reading: Callable[[Reading], None]) -> PageServer:
+    """One headset at a time."""
+    in_use = threading.Lock()
 
-    def __init__(self, listener: Listener, on_reading: Callable[[Reading], None]) -> None:
-        self._on_reading, self._in_use = on_reading, threading.Lock()
-        self._token = "" if listener.host in _LOOPBACK else secrets.token_urlsafe(12)
-        tls = None
-        if listener.certificate:
-            tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-            tls.load_cert_chain(listener.certificate)
-        elif self._token:
-            raise MhcError(f"serving on {listener.host} needs a certificate: WebXR runs on HTTPS")
-        self._scheme = "https" if tls else "http"
-        self._server = serve(
-            self._session,
-            listener.host,
-            listener.port,
-            ssl=tls,
-            process_request=self._admit,
-            max_size=8192,
-            ping_interval=2,
-            ping_timeout=2,
-        )
-        query = f"?token={self._token}" * bool(self._token)
-        self.address = (
-            f"{self._scheme}://{listener.host}:{self._server.socket.getsockname()[1]}/{query}"
-        )
-        threading.Thread(target=self._server.serve_forever, daemon=True).start()
-
-    def _admit(self, connection: ServerConnection, request: Request) -> Response | None:
-        own = f"{self._scheme}://{request.headers.get('Host')}"
-        token = parse_qs(urlsplit(request.path).query).get("token", [""])[0]
-        known = secrets.compare_digest(token.encode(), self._token.encode())
-        if not known or not (self._token or urlsplit(own).hostname in _LOOPBACK):
-            return connection.respond(HTTPStatus.FORBIDDEN, "Use the address that MHC printed.\n")
-        if "Upgrade" not in request.headers:
-            page = connection.respond(HTTPStatus.OK, _PAGE.read_text("utf-8"))
-            del page.headers["Content-Type"]
-            page.headers.update(
-                {"Content-Type": "text/html; charset=utf-8", "X-Frame-Options": "DENY"}
-            )
-            return page
-        if request.headers.get("Origin") != own:
-            return connection.respond(
-                HTTPStatus.FORBIDDEN, "Only this server's page may connect.\n"
-            )
-        return None
-
-    def _session(self, connection: ServerConnection) -> None:
-        if not self._in_use.acquire(blocking=False):
+    def session(connection: ServerConnection) -> None:
+        if not in_use.acquire(blocking=False):
             connection.close(1008, "Another headset is connected.")
             return
         try:
-            with suppress(ConnectionClosed):
-                for text in connection:
-                    self._on_reading(parse(text))
-        except (ValueError, TypeError, KeyError, AttributeError):
-            connection.close(1007, "That was not a reading from the page.")
+            for text in connection:
+                on_reading(parse(text))
         finally:
-            self._in_use.release()
+            in_use.release()
 
-    def close(self) -> None:
-        self._server.shutdown()
+    return PageServer("headset.html", session, listener.port, listener.host, listener.certificate)
