@@ -44,8 +44,8 @@ def _context(size: Size) -> Any:
 def camera_names(model: mujoco.MjModel) -> dict[str, int]:
     """A scene's camera goes by its own name, unless one of the robot's has that name."""
     names: dict[str, int] = {}
-    for index in range(model.ncam):
-        name = model.camera(index).name
+    cameras = [(model.camera(index).name, index) for index in range(model.ncam)]
+    for name, index in sorted(cameras, key=lambda camera: camera[0].startswith(PREFIX)):
         if short := name.removeprefix(PREFIX):
             names[name if short in names else short] = index
     return names

@@ -86,3 +86,12 @@ def test_the_emergency_stop_lets_it_sink(digit):
     digit.request("stop")
     heights = [digit.next_status().state.position[2] for _ in range(25)]
     assert 0.5 < heights[-1] < 0.9 and digit.status.state.mode == Mode.STOPPED
+
+
+def test_planted_feet_do_not_creep_and_the_accelerometer_feels_gravity(digit):
+    robots = digit.simulator.robots
+    digit.sleep(1.5)
+    before = robots.batch.site("left_sole").xpos.copy()
+    digit.sleep(1)
+    assert np.abs(robots.batch.site("left_sole").xpos - before).max() < 5e-4
+    assert robots.feet_down.all() and robots.accelerometer[0] == pytest.approx((0, 0, 9.8), abs=0.4)

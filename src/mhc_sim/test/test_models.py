@@ -2,11 +2,12 @@ import mujoco
 import numpy as np
 import pytest
 
-from mhc_core import digit
+from mhc_core import digit, rotations
 from mhc_core.control.policy import Policy
 from mhc_core.robot import kinematics
 from mhc_sim.models import specs as models
 from mhc_sim.models.drives import deliverable
+from mhc_sim.models.lean_robots import LeanRobots
 from mhc_sim.models.robots import Robots
 from mhc_sim.models.variation import vary
 
@@ -138,5 +139,35 @@ def test_variation_has_the_strength_and_payload_asked_for():
     mass, gravity = robots.batch.expand("body_mass"), robots.batch.expand("opt.gravity")
     assert mass[0].sum() == pytest.approx(digit.MASS + 3)
     assert 0.1 < np.abs(mass[1, 1:] / robots.model.body_mass[1:] - 1).max() <= 0.25
-    level = kinematics.attitude_matrix(kinematics.attitude_of(slope[1])) @ gravity[1]
+    level = rotations.quaternion_matrix(slope[1]) @ gravity[1]
     assert abs(gravity[1, :2]).max() > 0.05 and level[:2] == pytest.approx(0, abs=2e-3)
+
+
+def test_mujoco_runs_the_drives_as_deliverable_describes_them():
+    robots, rng = Robots(), np.random.default_rng(0)
+    for _ in range(20):
+        kd = rng.uniform(0, 1, 20) * digit.MAX_DAMPING
+        asked, speed = rng.uniform(-1, 1, (2, 20)) * (1.5 * digit.MAX_TORQUE, digit.MAX_SPEED)
+        robots.reset()
+        robots.drive(asked, kd, steps=7)
+        robots.qvel[0, models.velocity_index(robots.model, digit.MOTORS)] = speed
+        robots.batch.forward()
+        assert robots.torque[0] == pytest.approx(
+            deliverable(asked, speed, kd) - kd * speed, abs=1e-6
+        )
+
+
+def test_a_torque_arrives_three_milliseconds_late():
+    robots, given = Robots(), []
+    for _ in range(8):
+        robots.drive(np.ones(20), np.zeros(20))
+        given.append(robots.torque[0, 0])
+    assert given == pytest.approx([0] * 6 + [1] * 2)
+
+
+def test_the_lean_robot_reads_like_the_full_one():
+    lean, full = LeanRobots(*GAINS), Robots()
+    for robots in (lean, full):
+        for _ in range(10):
+            robots.step(random_motors(0) * 0.3 + digit.STAND * 0.7, *GAINS)
+    assert lean.joint_angles == pytest.approx(full.joint_angles, abs=0.06)

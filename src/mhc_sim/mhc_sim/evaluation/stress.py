@@ -83,7 +83,7 @@ def follow(
     for asked in zip(target, mask, strict=True):
         sensors = noisy(robots.sensors(), rng)
         shaped = shaper.step(*asked, sensors, limits)
-        robots.step(policy.act(sensors, *shaped), policy.kp, policy.kd)
+        robots.step(shaper.protect(policy.act(sensors, *shaped)), policy.kp, policy.kd)
         force, parts = zip(*map(touch.read, range(count)), strict=True)
         fell = robots.fallen()
         rows.append((force, parts, robots.qpos[:, :3].copy(), robots.attitude, fell))

@@ -60,9 +60,8 @@ class Robots(Simulations):
         self._set_gains(_ZERO, _ZERO, ids)
         super().reset(ids)
 
-    def randomize(self, rng: np.random.Generator, ids: Ids = ALL, askew: bool = False) -> None:
-        super().randomize(rng, ids, askew)
-        self._set_gains(self._kp, self._kd, ids)
+    def _update_damping(self, rows: np.ndarray) -> None:
+        self._set_gains(self._kp, self._kd, rows)
 
     @property
     def angles(self) -> np.ndarray:

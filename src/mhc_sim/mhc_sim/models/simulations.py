@@ -59,6 +59,7 @@ class Simulations(ABC):
         self._soles = np.array([model.site(f"{side}_sole").id for side in digit.SIDES])
         self._hands = np.array([model.site(f"{side}_hand").id for side in digit.SIDES])
         self._own = model.body_rootid == model.body("base").id
+        self._stock_damping = model.dof_damping.copy()  # without the drives' own
         self.passive_damping = np.tile(model.dof_damping, (count, 1))
         self.encoder_offset = np.zeros((count, len(digit.MOTORS + digit.JOINTS)))
         self.slope: np.ndarray | None = None  # quaternions from the floor's frame to the level
@@ -75,6 +76,10 @@ class Simulations(ABC):
     @property
     @abstractmethod
     def joint_speeds(self) -> np.ndarray: ...
+
+    @abstractmethod
+    def _update_damping(self, rows: np.ndarray) -> None:
+        """Take up a change of `passive_damping`."""
 
     def reset(self, ids: Ids = ALL) -> None:
         """Put robots and their scenes back as they began."""
@@ -99,7 +104,8 @@ class Simulations(ABC):
             self.batch, rows, np.ones(count), np.zeros((count, 2)), rng, False, SLOPE * askew
         )
         extra = rng.uniform(*DAMPING_RANGE, (count, model.nv)) * self._own[model.dof_bodyid]
-        self.passive_damping[rows] = self._stock_damping() * (1 + extra)
+        self.passive_damping[rows] = self._stock_damping * (1 + extra)
+        self._update_damping(rows)
         if askew:
             if self.slope is None:
                 self.slope = np.tile([1.0, 0, 0, 0], (self.count, 1))
@@ -110,9 +116,6 @@ class Simulations(ABC):
         if not self._plain:
             grip = self.batch.expand("pair_friction")[rows, :1, :1] / model.pair_friction[0, 0]
             self.batch.expand("geom_friction")[rows] = model.geom_friction * grip
-
-    def _stock_damping(self) -> np.ndarray:
-        return np.asarray(self.model.dof_damping)
 
     @property
     def position(self) -> np.ndarray:

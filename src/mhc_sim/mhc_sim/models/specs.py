@@ -55,13 +55,17 @@ def _skeleton(
     for site in SITES.values():
         quat = rotations.matrix_quaternion(site.rotation)
         spec.body(site.link).add_site(name=site.name, pos=site.position, quat=quat, group=4)
-    add_shapes(spec, shapes)
+    _add_shapes(spec, shapes)
     for side, tool in variant.tools.items():
         _add_tool(spec, side, tool)
     return spec
 
 
-def add_shapes(spec: mujoco.MjSpec, names: Iterable[str]) -> None:
+def add_missing_shapes(spec: mujoco.MjSpec) -> None:
+    _add_shapes(spec, [name for name in SHAPES if spec.geom(name) is None])
+
+
+def _add_shapes(spec: mujoco.MjSpec, names: Iterable[str]) -> None:
     for shape in map(SHAPES.__getitem__, names):
         geom = spec.body(shape.link).add_geom(name=shape.name, rgba=(*shape.colour, 1))
         if isinstance(shape, Box):

@@ -8,8 +8,7 @@ import numpy as np
 from mhc_core import rotations
 from mhc_core.digit import SIDES
 from mhc_core.errors import MhcError
-from mhc_core.robot.shapes import SHAPES
-from mhc_sim.models.specs import CONTACT_SOLREF, add_shapes, harden_friction
+from mhc_sim.models.specs import CONTACT_SOLREF, add_missing_shapes, harden_friction
 
 Scene = Path | str | mujoco.MjSpec
 
@@ -39,19 +38,26 @@ def scene_name(scene: Scene) -> str:
     return f"the scene {scene.modelname!r}" if isinstance(scene, mujoco.MjSpec) else str(scene)
 
 
+def _read(path: Path) -> mujoco.MjSpec:
+    if path.suffix.lower() in (".mjz", ".zip"):
+        return mujoco.MjSpec.from_file(str(path))
+    alias = str(path.with_suffix(".xml"))  # MuJoCo reads MJCF under no other ending
+    return mujoco.MjSpec.from_file(alias, {alias: path.read_bytes()})
+
+
 def load_scene(scene: Scene) -> mujoco.MjSpec:
     """The scene alone, as a spec of the caller's own that is known to compile."""
     try:
         if isinstance(scene, mujoco.MjSpec):
             spec = scene.copy()
         elif Path(scene).is_file():
-            spec = mujoco.MjSpec.from_file(str(Path(scene).absolute()))
+            spec = _read(Path(scene).absolute())
         else:
             cause = "it is a folder" if Path(scene).is_dir() else "no such file"
             raise MhcError(f"{scene}: {cause}; a scene is an MJCF file")
         spec.compiler.fusestatic = False  # every body can be asked for by name
         spec.compile()
-    except ValueError as error:
+    except (ValueError, OSError) as error:
         cause = " ".join(str(error).split())
         raise MhcError(f"{scene_name(scene)}: not a scene that MuJoCo can load: {cause}") from None
     return spec
@@ -82,7 +88,7 @@ def _join(robot: mujoco.MjSpec, scene: mujoco.MjSpec) -> None:
         if pair.geomname2 == "floor":
             robot.delete(pair)
     robot.delete(robot.geom("floor"))
-    add_shapes(robot, [name for name in SHAPES if robot.geom(name) is None])
+    add_missing_shapes(robot)
     lag = max(CONTACT_SOLREF[0], 2 * robot.option.timestep)
     for geom in robot.geoms:
         # MuJoCo takes the higher of two frictions, so at 0 the scene's own counts: ice is ice.
@@ -100,6 +106,9 @@ def _join(robot: mujoco.MjSpec, scene: mujoco.MjSpec) -> None:
 
 def _agree_on_options(robot: mujoco.MjSpec, scene: mujoco.MjSpec) -> None:
     harden_friction(robot)
+    usual = mujoco.MjOption()  # the lean model's hasty solver cannot cope with that friction
+    for name in ("iterations", "ls_iterations", "disableflags"):
+        setattr(robot.option, name, getattr(usual, name))
     if scene.option.integrator == mujoco.mjtIntegrator.mjINT_RK4:  # four times the cost, no gain
         scene.option.integrator = mujoco.mjtIntegrator.mjINT_EULER
     for name in _SCENE_OPTIONS:

@@ -1,0 +1,1 @@
+"""Gymnasium environments whose actions are directives, with the controller inside."""
