@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import get_args
+from typing import Literal
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
@@ -11,21 +11,20 @@ from mhc_core import pose
 from mhc_core.digit import SIDES
 from mhc_core.errors import MhcError
 from mhc_core.pose import DT
-from mhc_core.rotations import spin
-from mhc_retarget.human import ANKLE_HEIGHT, LANDMARKS, LEG_LENGTH, Human
+from mhc_core.rotations import Z, spin
+from mhc_retarget.human import ANKLE_HEIGHT, LANDMARKS, Human
+from mhc_retarget.human.axes import Axis, find_up, on_standing_legs, upright
+from mhc_retarget.human.calibration import frames_before_leap, frames_of_t_pose
+from mhc_retarget.human.floor import grounded, levelled
+from mhc_retarget.human.gaps import bridge_gaps, check_gaps
+from mhc_retarget.human.travel import travelling
 from mhc_retarget.limits import check_duration
-from mhc_retarget.options import Axis
-from mhc_retarget.signals import length, unit
+from mhc_retarget.signals import length, remarks_on
 
-_AXES: dict[Axis, np.ndarray] = dict(zip(get_args(Axis), [*np.eye(3), *-np.eye(3)], strict=True))
-_USUAL: tuple[Axis, ...] = ("y", "z")  # nearly every file has one of these up
-_ARM_PARTS = ("shoulder", "elbow", "wrist")
-_LEFT_STAND = {
-    "hip": (0, 0.1, ANKLE_HEIGHT + LEG_LENGTH),
-    "knee": (0, 0.12, ANKLE_HEIGHT + LEG_LENGTH / 2),
-    "ankle": (0, 0.14, ANKLE_HEIGHT),
-    "toe": (0.13, 0.14, 0.02),
-}
+Window = tuple[float | None, float]  # with no start, it is where the motion begins
+# A capture system's is taken as it is, a camera's is always inferred, and a file's is checked.
+Floor = Literal["calibrated", "absent", "unknown"]
+_BRIEF = 0.2  # s of a bad opening that give way to the first real frame; more are cut off
 
 
 def _has(positions: Mapping[str, np.ndarray], *parts: str) -> bool:
@@ -34,26 +33,41 @@ def _has(positions: Mapping[str, np.ndarray], *parts: str) -> bool:
 
 def _stacked(times: np.ndarray, positions: Mapping[str, np.ndarray]) -> np.ndarray:
     """(frames, landmarks, 3), with a placeholder for what may be missing."""
-    if not _has(positions, *_ARM_PARTS, "hip"):
+    if not _has(positions, "shoulder", "elbow", "wrist", "hip"):
         raise MhcError("a human needs both shoulders, elbows, wrists and hips")
     if len(times) < 2 or not (np.diff(times) > 0).all():
         raise MhcError("a motion needs two or more frames, at rising times")
     check_duration(times[-1] - times[0])
-    points = np.stack([positions.get(name, positions["left_hip"]) for name in LANDMARKS], axis=1)
-    if len(bad := np.argwhere(~np.isfinite(points))):
-        raise MhcError(f"NaN or infinity in frame {bad[0][0]}, at the {LANDMARKS[bad[0][1]]}")
-    return points.astype(float)
+    tracks = [positions.get(name, positions["left_hip"]) for name in LANDMARKS]
+    return np.stack(tracks, axis=1).astype(float)
 
 
-def _skip_calibration(times: np.ndarray, points: np.ndarray) -> None:
-    """Many takes open with a T-pose and then leap to the real first frame: hold that instead."""
-    moves = length(np.diff(points, axis=0)).max(axis=1) / np.ptp(points[-1], axis=0).max()
-    starts = min(times[(moves > 1e-4).argmax()], times[0] + 1)
-    opening, after = np.searchsorted(times, [starts + 0.09, starts + 0.3])
-    leaps = moves[:opening] > max(0.05, 3 * moves[opening:after].max(initial=0))
-    if leaps.any() and opening < len(moves):
-        first = np.flatnonzero(leaps)[-1] + 1
-        points[:first] = points[first]
+def _sampled(times: np.ndarray, points: np.ndarray, mask: np.ndarray, window: Window) -> Human:
+    """At the clip's rate, with no gaps and no calibration."""
+    points, lost = bridge_gaps(times, points)
+    first = max(frames_before_leap(times, points), int(lost.argmin()))
+    last = len(times) - 1 - int(lost[::-1].argmin())
+    points[:first], lost[:first], lost[last:] = points[first], False, False
+    start = times[first] * (times[first] > _BRIEF) if window[0] is None else window[0]
+    end = min(window[1], times[last if times[-1] - times[last] > _BRIEF else -1])
+    ticks = np.arange(start, end + DT / 10, DT)
+    if len(ticks) < 5:
+        raise MhcError(f"too short: under 0.1 s of motion, in a take of {times[-1]:.2f} s")
+    frames = np.searchsorted(times, ticks).clip(max=len(times) - 1)
+    human = Human(make_interp_spline(times, points, k=min(3, len(times) - 1))(ticks), mask[frames])
+
+    kept = slice(frames_of_t_pose(human) if window[0] is None else 0, None)
+    bridged = np.interp(ticks[kept], times, lost) > 0
+    check_gaps(ticks[kept], bridged)
+    remarks = remarks_on({"the actor was lost, and the gap is bridged": bridged})
+    human = Human(human.points[kept], human.mask[kept], remarks)
+    if end < min(window[1], times[-1]):
+        human = human.remarking(f"the actor is lost from {end:.2f} s to the end: cut")
+    if window[0] is None and (cut := ticks[kept][0]):
+        human = human.remarking(
+            f"the first {cut:.2f} s are calibration or lost: cut; --start 0 keeps them"
+        )
+    return human
 
 
 def _check_build(human: Human, has_legs: bool) -> None:
@@ -67,60 +81,13 @@ def _check_build(human: Human, has_legs: bool) -> None:
         raise MhcError("not a human: the left and right hips are in one place")
 
 
-def _find_up(human: Human) -> Axis:
-    """The axis along which the actor stands. Those who lie down seldom start or end that way."""
-    tall = unit(human.middle("shoulder") - human.middle("ankle"))
-    vote = 2.5 * tall.mean(axis=0) + tall[0] + tall[-1]
-    up = max(_AXES, key=lambda name: vote @ _AXES[name] * (2 if name in _USUAL else 1))
-
-    # One who lies down throughout would seem to stand far below the floor, which is usually at 0.
-    size = human.span("shoulder", "hip", "knee", "ankle")
-    heights = {name: human.points @ axis / size for name, axis in _AXES.items()}
-    lying = [name for name in _USUAL if -0.1 < heights[name].min() < heights[name].max() < 1.2]
-    return lying[0] if lying and heights[up].min() < -0.3 else up
-
-
-def _forward(human: Human) -> np.ndarray:
-    return unit(np.cross(human.across("hip"), (0, 0, 1)))[:, None]
-
-
-def _ahead(human: Human, vectors: np.ndarray) -> float:
-    """How far a pair of vectors usually points the way that the pelvis faces."""
-    return float(np.median((vectors * _forward(human)).sum(axis=-1)))
-
-
-def _on_the_floor(human: Human, up: Axis, has_toes: bool) -> np.ndarray:
-    x, z = np.roll(_AXES[up], 1), _AXES[up]
-    scale = LEG_LENGTH / human.span("hip", "knee", "ankle")
-    human = replace(human, points=human.points @ np.column_stack([x, np.cross(z, x), z]) * scale)
-    knees = human["knee"] - (human["hip"] + human["ankle"]) / 2
-    if _ahead(human, knees) < -0.005 and _ahead(human, unit(human["toe"] - human["ankle"])) < -0.4:
-        human.points[..., 1] *= -1  # knees and toes point backwards only in a left-handed world
-    if not has_toes or _ahead(human, unit(human["toe"] - human["ankle"])) < 0.2:
-        human["toe"][:] = human["ankle"] + 0.13 * _forward(human)
-    floor = np.median(human["ankle"][..., 2].min(axis=1)) - ANKLE_HEIGHT
-    return (human.points - (*human.middle("hip")[0, :2], floor)) @ spin(2, human.heading[0])
-
-
-def _on_standing_legs(human: Human) -> np.ndarray:
-    """The upper body as its own torso sees it, set on legs that stand still."""
-    up = unit(human.middle("shoulder") - human.middle("hip"))
-    forward = unit(np.cross(human.across("shoulder"), up))
-    torso = np.stack([forward, np.cross(up, forward), up], axis=-1)
-    scale = 0.6 * LEG_LENGTH / human.span("shoulder", "hip")
-    points = (human.points - human.middle("hip")[:, None]) @ torso * scale
-    stood = replace(human, points=points + np.array([0, 0, _LEFT_STAND["hip"][2]]))
-    for part, (x, y, z) in _LEFT_STAND.items():
-        stood[part][:] = (x, y, z), (x, -y, z)
-    return stood.points
-
-
 def human_from_positions(
     times: np.ndarray,
     positions: Mapping[str, np.ndarray],
     up: Axis | None = None,
     mask: np.ndarray | None = None,
-    window: tuple[float, float] = (0, np.inf),
+    window: Window = (None, np.inf),
+    floor: Floor = "unknown",
 ) -> Human:
     """A human from (frames, 3) `positions` by the names in `LANDMARKS`, at `times` in seconds.
 
@@ -128,18 +95,20 @@ def human_from_positions(
     says which pose fields each frame can vouch for, and `window` which seconds to keep.
     """
     points = _stacked(times, positions)
-    _skip_calibration(times, points)
-    times = times - times[0]
-    ticks = np.arange(window[0], min(window[1], times[-1]) + DT / 10, DT)
-    if len(ticks) < 5:
-        raise MhcError(f"too short: under 0.1 s of motion, in a take of {times[-1]:.2f} s")
     mask = np.ones((len(times), pose.SIZE), bool) if mask is None else mask
-    human = Human(
-        make_interp_spline(times, points, k=min(3, len(times) - 1))(ticks),
-        mask[np.searchsorted(times, ticks).clip(max=len(times) - 1)],
-    )
+    human = _sampled(times - times[0], points, mask, window)
     has_legs = _has(positions, "knee", "ankle")
     _check_build(human, has_legs)
     if not has_legs:
-        return Human(_on_standing_legs(human), human.mask & pose.ARMS)
-    return Human(_on_the_floor(human, up or _find_up(human), _has(positions, "toe")), human.mask)
+        return replace(on_standing_legs(human), mask=human.mask & pose.ARMS)
+    human = upright(human, up or find_up(human), _has(positions, "toe"))
+    mended, absent = human, floor == "absent"
+    if floor != "calibrated":
+        mended = travelling(grounded(levelled(human, always=absent)), always=absent)
+    height = np.median(mended["ankle"][..., 2].min(axis=1)) - ANKLE_HEIGHT
+    origin = (*mended.middle("hip")[0, :2], height)
+    return Human(
+        (mended.points - origin) @ spin(Z, mended.heading[0]),
+        human.mask,
+        human.remarks if absent else mended.remarks,
+    )

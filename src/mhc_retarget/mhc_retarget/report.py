@@ -1,22 +1,25 @@
 """How well a clip came out, and when its source asks for what Digit cannot do."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
 
 import numpy as np
 
 from mhc_core import pose
+from mhc_core.clip import Remark
 from mhc_core.digit import GRAVITY, SIDES, SOLE_HALF_SIZE
 from mhc_core.pose import DT
 from mhc_core.robot import kinematics
 from mhc_core.robot.kinematics import Frame, site_frame
 from mhc_core.rotations import attitude_matrix
 from mhc_retarget.human import Human
+from mhc_retarget.human.doubts import doubts
 from mhc_retarget.ik.configuration import ATTITUDE, JOINTS, POSITION, coordinates
 from mhc_retarget.planning.feet import Feet
 from mhc_retarget.planning.goals import Goals
 from mhc_retarget.planning.imitate import MAX_TRAVEL, excess_turn
-from mhc_retarget.signals import length, planar, smooth, spans
+from mhc_retarget.signals import length, planar, remarks_on, smooth, spans
 
 _MOST_TIMES = 6
 
@@ -28,7 +31,18 @@ class Report:
     hand_error: float  # m from their goals, on average
     imbalance: float  # m that the zero-moment point is outside the soles, on average
     dropped: int  # frames
-    warnings: list[str]
+    remarks: tuple[Remark, ...]
+
+    @property
+    def warnings(self) -> list[str]:
+        """A line for each kind of remark, with its times."""
+        lines = []
+        for text, remarks in groupby(self.remarks, attrgetter("text")):
+            times = [f"{r.start:.2f}-{r.end:.2f} s" for r in remarks if r.start is not None]
+            if len(times) > _MOST_TIMES:
+                times[_MOST_TIMES:] = [f"and {len(times) - _MOST_TIMES} more"]
+            lines.append(f"{text}: {', '.join(times)}" if times else text)
+        return lines
 
     def __str__(self) -> str:
         summary = (
@@ -38,19 +52,7 @@ class Report:
         return "\n  warning: ".join([summary, *self.warnings])
 
 
-def _when(events: Mapping[str, np.ndarray]) -> list[str]:
-    """A line for each event that happens, with its times."""
-    lines = []
-    for event, flags in events.items():
-        times = [f"{start * DT:.2f}-{stop * DT:.2f} s" for start, stop in spans(flags)]
-        if len(times) > _MOST_TIMES:
-            times[_MOST_TIMES:] = [f"and {len(times) - _MOST_TIMES} more"]
-        if times:
-            lines.append(f"{event}: {', '.join(times)}")
-    return lines
-
-
-def source_warnings(human: Human) -> list[str]:
+def source_remarks(human: Human) -> tuple[Remark, ...]:
     ground = human.foot_lift.min(axis=1)
     hips, knees = human.middle("hip")[:, 2] - ground, human["knee"][..., 2].min(axis=1) - ground
     speed = np.abs(np.gradient(smooth(planar(human.middle("hip")), 0.15), DT))
@@ -62,7 +64,7 @@ def source_warnings(human: Human) -> list[str]:
         "legs not seen, and masked out": ~human.mask[:, pose.LEGS].all(axis=1),
         "an arm not seen, and masked out": ~human.mask[:, pose.ARMS].all(axis=1),
     }
-    return _when(events)
+    return human.remarks + remarks_on(doubts(human) | events)
 
 
 def _outside_soles(centre: np.ndarray, feet: Feet) -> np.ndarray:
@@ -79,7 +81,9 @@ def _outside_soles(centre: np.ndarray, feet: Feet) -> np.ndarray:
     return distance
 
 
-def assess(goals: Goals, path: np.ndarray, solved: np.ndarray, warnings: list[str]) -> Report:
+def assess(
+    goals: Goals, path: np.ndarray, solved: np.ndarray, remarks: tuple[Remark, ...]
+) -> Report:
     angles = dict(zip(JOINTS, path[:, coordinates(JOINTS)].T, strict=True))
     links = kinematics.link_frames(
         angles, Frame(path[:, POSITION], attitude_matrix(path[:, ATTITUDE]))
@@ -101,5 +105,5 @@ def assess(goals: Goals, path: np.ndarray, solved: np.ndarray, warnings: list[st
         hand_error.mean(),
         imbalance.mean(),
         int((~solved).sum()),
-        warnings + _when(events),
+        remarks + remarks_on(events),
     )

@@ -1,8 +1,11 @@
 """Small tools for signals that run along their first axis at the clip rate."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
+from mhc_core.clip import Remark
 from mhc_core.pose import DT
 
 
@@ -26,6 +29,15 @@ def spans(flags: np.ndarray) -> list[tuple[int, int]]:
     """The start and stop of each run of true values."""
     edges = np.flatnonzero(np.diff(flags, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def remarks_on(events: Mapping[str, np.ndarray]) -> tuple[Remark, ...]:
+    """One for each run of frames in which an event happens."""
+    return tuple(
+        Remark(event, round(start * DT, 2), round(stop * DT, 2))
+        for event, flags in events.items()
+        for start, stop in spans(flags)
+    )
 
 
 def fill(signal: np.ndarray, known: np.ndarray) -> np.ndarray:

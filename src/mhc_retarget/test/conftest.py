@@ -30,6 +30,9 @@ JOINTS = TRUNK | {
     for name, (parent, (x, y, z)) in LIMBS.items()
 }
 
+PARTS = {"shoulder": "Arm", "elbow": "ForeArm", "wrist": "Hand"}
+PARTS |= {"hip": "UpLeg", "knee": "Leg", "ankle": "Foot", "toe": "ToeBase"}
+
 
 def bump(t, seconds=2.0):
     return np.sin(np.pi * np.clip(t / seconds, 0, 1)) ** 2
@@ -85,8 +88,33 @@ def hug(t):
     return stand(t) | fold | {"LeftArm": (0, 0, -75 - 70 * bump(t))}
 
 
+def treadmill(t):
+    return walk(t) | {"travel": np.multiply(walk(t)["travel"], (1, 1, 0))}
+
+
+def squat(t):
+    bend = 45 * bump(t)
+    angles = {"UpLeg": -bend, "Leg": 2 * bend, "Foot": -bend}
+    legs = {side + name: (x, 0, 0) for side in ("Left", "Right") for name, x in angles.items()}
+    return stand(t) | legs | {"travel": (0, 0.85 * (np.cos(np.radians(bend)) - 1), 0)}
+
+
+def calibrate(t):
+    """A T-pose with a tremor for 1.5 s, from which the arms sink to a stand."""
+    down = 75 * bump(min(t - 1.5, 0.6), 1.2) + np.sin(9 * t)
+    return stand(t) | {"LeftArm": (0, 0, -down), "RightArm": (0, 0, down)}
+
+
+def slow_raise(t):
+    return stand(t) | {"LeftArm": (0, 0, 160 * bump(min(t, 5), 10) - 75)}
+
+
 MOTIONS = {
-    f.__name__: f for f in (stand, raise_left, overhead, walk, jump, kneel, lie, pirouette, hug)
+    f.__name__: f
+    for f in (
+        *(stand, raise_left, overhead, walk, jump, kneel, lie, pirouette, hug),
+        *(treadmill, squat, calibrate, slow_raise),
+    )
 }
 
 
@@ -119,6 +147,22 @@ class Actor:
                 turn = self.world * turn
             yield name, parent, offsets, turn
 
+    def world_points(self):
+        found = {None: (0, Rotation.identity())}
+        for name, parent, offsets, turn in self.tracks():
+            origin, axes = found[parent]
+            found[name] = origin + axes.apply(offsets), axes * turn
+        return {name: points for name, (points, _) in found.items() if name}
+
+    def positions(self):
+        """By landmark."""
+        points = self.world_points()
+        return {
+            f"{s.lower()}_{part}": points[s + joint]
+            for s in ("Left", "Right")
+            for part, joint in PARTS.items()
+        }
+
     def bvh(self, path, all_positions=False):
         tracks, columns = list(self.tracks()), []
 
@@ -138,7 +182,7 @@ class Actor:
         np.savetxt(path, np.hstack(columns), "%.6f", header=head, comments="")
         return path
 
-    def glb(self, path, names=("take",)):
+    def glb(self, path, names=("take",), edit=lambda document: None):
         arrays, nodes, channels = [self.times[:, None]], [], []
         for node, (name, _, offsets, turn) in enumerate(self.tracks()):
             children = [i for i, (parent, _) in enumerate(JOINTS.values()) if parent == name]
@@ -162,6 +206,7 @@ class Actor:
                 for start, array in zip(starts, arrays, strict=False)
             ],
         }
+        edit(document)
         text = json.dumps(document).encode()
         text += b" " * (-len(text) % 4)
         body = struct.pack("<I4s", len(text), b"JSON") + text

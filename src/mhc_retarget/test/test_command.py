@@ -1,5 +1,6 @@
 import csv
 import gzip
+import re
 import shutil
 
 import numpy as np
@@ -7,10 +8,12 @@ import pytest
 
 from mhc_core.cli import main
 from mhc_core.clip import clip_files, load_clip
+from mhc_core.errors import MhcError
 from mhc_core.files import SHIPPED_CLIPS
 from mhc_core.pose import ANGLES
 from mhc_retarget import limits
-from mhc_retarget.library import MANIFEST
+from mhc_retarget.manifest import MANIFEST
+from mhc_retarget.pipeline import skeleton_for
 
 
 def mhc(*arguments):
@@ -43,7 +46,11 @@ def pickled(path):
         ("smpl", pickled, "allow_pickle=False"),
         ("bvh", lambda path: path.unlink(), "No such file"),
         ("bvh", edited("0.970000", "nan"), "NaN or infinity in frame 0"),
-        ("bvh", edited("Hand", "Wing"), "not a human"),
+        (
+            "bvh",
+            edited("JOINT LeftHand\n{\nOFFSET 0.26", "JOINT Stump\n{\nOFFSET 0.01"),
+            "not a human",
+        ),
         ("bvh", edited("-0.43", "-4.3"), "not a human"),
         ("bvh", edited("Frames: 13", "Frames: 900000"), "limit is 1800 s"),
         ("bvh", edited("0.03333333", "0"), "--fps"),
@@ -91,7 +98,7 @@ def test_a_folder_goes_on_past_a_bad_file_and_keeps_namesakes(brief, tmp_path, c
 def test_an_input_is_never_overwritten(brief, tmp_path, capsys):
     before = (path := brief.smpl(tmp_path / "take.npz", fps=30)).read_bytes()
     assert mhc("retarget", path, "--out", tmp_path) == 1
-    assert path.read_bytes() == before and "will not overwrite" in capsys.readouterr().err
+    assert path.read_bytes() == before and "is an input" in capsys.readouterr().err
 
 
 def test_the_manifest_names_the_shipped_sets_and_holds_whole_takes_out():
@@ -122,3 +129,71 @@ def test_a_whole_cmu_take_rebuilds_its_shipped_clip(shared, tmp_path):
         load_clip(f / "setA/115_05_box-pickup.npz") for f in (tmp_path, SHIPPED_CLIPS)
     )
     assert np.abs(rebuilt.pose - shipped.pose)[:, ANGLES].mean() < 0.03  # this edition has no toes
+
+
+def test_files_that_are_not_motion_are_skipped_in_a_folder_only(brief, tmp_path, capsys):
+    (folder := tmp_path / "in").mkdir()
+    np.savez(folder / "shape.npz", betas=np.zeros(16), gender="male")
+    np.save(folder / "Mean.npy", np.zeros(263))
+    brief.glb(folder / "statue.glb", names=())
+    for name in ("LICENSE.txt", "settings.toml", "model.pkl"):
+        (folder / name).write_text("a = 1")
+    assert mhc("retarget", folder, "--out", tmp_path, "--jobs", 1) == 1  # nothing but those
+    skipped = [path.name for path in folder.iterdir()]
+    brief.smpl(folder / "take.npz", fps=30)
+    capsys.readouterr()
+    assert mhc("retarget", folder, "--out", tmp_path, "--jobs", 1) == 0
+    out, err = capsys.readouterr()
+    assert not err and all(re.search(f"skipped.*{name}", out) for name in skipped)
+    assert mhc("retarget", folder / "shape.npz", "--out", tmp_path) == 1
+
+
+def test_another_takes_clip_is_replaced_only_when_told(brief, tmp_path, capsys):
+    first, other = brief.bvh(tmp_path / "a.1.bvh"), brief(seconds=0.6).bvh(tmp_path / "a.2.bvh")
+    for source, flags, status, frames in [
+        (first, (), 0, 21),
+        (first, ("--end", 0.2), 0, 11),
+        (other, (), 1, 11),
+        (other, ("--overwrite",), 0, 31),
+    ]:
+        assert mhc("retarget", source, "--out", tmp_path, *flags) == status
+        assert len(load_clip(tmp_path / "a.npz").pose) == frames
+
+
+def test_not_even_overwrite_replaces_another_input(brief, tmp_path):
+    before = (path := brief.smpl(tmp_path / "a.npz", fps=30)).read_bytes()
+    inputs = brief.bvh(tmp_path / "a.bvh"), path
+    assert mhc("retarget", *inputs, "--out", tmp_path, "--overwrite", "--jobs", 1) == 1
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("name", "flag", "value"),
+    [("a.bvh", "--animation", "x"), ("wave.toml", "--fps", 30), ("a.bvh", "--jobs", 0)],
+)
+def test_a_flag_that_cannot_be_obeyed_is_refused(brief, tmp_path, capsys, name, flag, value):
+    brief.bvh(tmp_path / "a.bvh")
+    shutil.copy(SHIPPED_CLIPS / "authored/wave.toml", tmp_path)
+    assert mhc("retarget", tmp_path / name, "--out", tmp_path, flag, value) == 1
+    assert flag in capsys.readouterr().err
+
+
+def test_a_clip_records_enough_to_find_its_human_again(actor, tmp_path):
+    take, names = actor(motion="jump").bvh(tmp_path / "take.bvh"), tmp_path / "map.toml"
+    names.write_text('left_wrist = "LeftHand"')
+    flags = "--start", 0.5, "--fps", 40, "--joint-map", names
+    assert mhc("retarget", take, "--out", tmp_path, *flags) == 0
+    names.unlink()
+    clip = load_clip(tmp_path / "take.npz")
+    assert clip.origin.source == str(take)
+    assert clip.origin.options == {"fps": 40, "start": 0.5, "joint_map": {"left_wrist": "LeftHand"}}
+    jump = next(remark for remark in clip.origin.warnings if "jump" in remark.text)
+    assert (jump.start + jump.end) / 2 == pytest.approx(1.25 * 30 / 40 - 0.5, abs=0.04)
+    assert skeleton_for(clip, take).points == pytest.approx(clip.skeleton.points, abs=2e-3)
+    with pytest.raises(MhcError, match="another take"):
+        skeleton_for(clip, actor(seconds=3).bvh(tmp_path / "other.bvh"))
+
+
+def test_shipped_clips_name_no_folders():
+    origins = [load_clip(path).origin for path in clip_files()]
+    assert any(origins) and not any("/" in origin.source for origin in origins if origin)

@@ -36,7 +36,7 @@ def walked(walk):
 
 @pytest.fixture(scope="module")
 def goals(walk):
-    return imitate(read_human(walk, Options())[0])
+    return imitate(read_human(walk, Options()))
 
 
 def assert_feasible(poses, links):

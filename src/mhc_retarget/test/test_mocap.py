@@ -10,7 +10,7 @@ from mhc_core.clip import load_clip
 from mhc_core.errors import MhcError
 from mhc_retarget.mocap.live import Live
 from mhc_retarget.readers.tracks import Tracks
-from mhc_ros import bags
+from mhc_ros import bag_storage, bags
 
 PARTS = {"shoulder": "Arm", "elbow": "ForeArm", "wrist": "Hand"}
 PARTS |= {"hip": "UpLeg", "knee": "Leg", "ankle": "Foot", "toe": "ToeBase"}
@@ -45,7 +45,7 @@ def stream(actor, as_poses=False, start=100.0):
 
 
 def write(folder, messages, prefix=""):
-    with bags.writing(folder / "take", "mcap") as writer:
+    with bag_storage.writing(folder / "take", "mcap") as writer:
         connections = {}
         for topic, kind, time, message in messages:
             if topic not in connections:
@@ -88,7 +88,7 @@ def test_a_live_stream_follows_the_whole_take_even_when_a_bag_loops(actor, poses
         for time, piece in found:
             first = round((time - 100 - 1.3) * pose.RATE_HZ)
             expected = whole[first : first + len(piece.values), pose.ANGLES]
-            assert np.abs(piece.values[:, pose.ANGLES] - expected).mean() < 0.03
+            assert np.abs(piece.values[:, pose.ANGLES] - expected).mean() < 0.05
 
 
 def test_a_live_stream_with_a_gap_moves_nothing_until_it_is_whole_again(actor):

@@ -1,10 +1,14 @@
-"""A human's motion with no skeleton: where a few landmarks are, at the clip rate."""
+"""A human's motion with no skeleton: where a few landmarks are, at the clip rate.
 
-from dataclasses import dataclass
+The modules here clean such a motion up, and `normalise` applies them in order.
+"""
+
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
+from mhc_core.clip import Remark
 from mhc_core.digit import SIDES
 from mhc_retarget.signals import length, planar
 
@@ -29,6 +33,14 @@ class Human:
 
     points: np.ndarray  # (frames, landmarks, 3)
     mask: np.ndarray  # (frames, 46): the pose fields that the source can vouch for
+    remarks: tuple[Remark, ...] = ()  # on how it was read and what was mended
+
+    def moved(self, offset: np.ndarray) -> "Human":
+        """By one vector, or by one for each frame."""
+        return replace(self, points=self.points + offset[..., None, :])
+
+    def remarking(self, *texts: str) -> "Human":
+        return replace(self, remarks=(*self.remarks, *map(Remark, texts)))
 
     def __getitem__(self, part: str) -> np.ndarray:
         """(frames, 2, 3): the left and the right one."""
@@ -55,6 +67,13 @@ class Human:
     def centre(self) -> np.ndarray:
         """Of mass, roughly."""
         return 0.5 * self.middle("hip") + 0.3 * self.middle("shoulder") + 0.2 * self.middle("knee")
+
+    @property
+    def soles(self) -> np.ndarray:
+        """(frames, 4, 3): the ankles, and the toes raised to their level in a flat foot."""
+        ankles, toes = self["ankle"], self["toe"]
+        drop = np.median(ankles[..., 2].min(axis=1) - toes[..., 2].min(axis=1))
+        return np.concatenate([ankles, toes + np.array([0, 0, drop])], axis=1)
 
     @property
     def foot_lift(self) -> np.ndarray:

@@ -22,6 +22,7 @@ from mhc_retarget.signals import fill, smooth
 _MOMENTUM = 0.8  # the share of its speed that the motion is expected to keep
 _LOST_FRAMES = 10  # after this many infeasible frames, start afresh
 _SETTLING_ROUNDS = 40
+_LEAD = 0.5 * MAX_STEP[ARMS].min() / MAX_STEP[ARMS]  # shares of each motor's top speed
 
 
 def _advance(
@@ -29,12 +30,12 @@ def _advance(
 ) -> np.ndarray | None:
     """An arm that strays from its guide is led back, if the torso allows it.
 
-    It goes at half speed, or at the guide's own if that is more.
+    It goes at half the speed of the slowest motor, or at the guide's own if that is more.
     """
     problem, free = Problem(goals, frame, last + _MOMENTUM * speed), bounds(last, frames_ago)
     (low, high), guide, slack = np.copy(free), goals.arms.angles[frame], goals.arms.slack[frame]
     pace = np.abs(guide - goals.arms.angles[max(frame - 1, 0)]) / MAX_STEP[ARMS]
-    least, most = last[ARMS] + (np.array(free)[:, ARMS] - last[ARMS]) * pace.clip(0.5, 0.95)
+    least, most = last[ARMS] + (np.array(free)[:, ARMS] - last[ARMS]) * pace.clip(_LEAD, 0.95)
     low[ARMS] = np.maximum(low[ARMS], np.minimum(guide - slack, most))
     high[ARMS] = np.minimum(high[ARMS], np.maximum(guide + slack, least))
     tries = (solve(problem, (last + speed).clip(*box), *box) for box in ((low, high), free))

@@ -5,11 +5,13 @@ window, and the robot runs about a second and a half behind the actor.
 """
 
 from dataclasses import replace
+from math import inf
 
 from mhc_core.clip import Clip
 from mhc_core.directive import Directive
 from mhc_core.pose import RATE_HZ
-from mhc_retarget.options import Axis
+from mhc_retarget.human.axes import Axis
+from mhc_retarget.normalise import human_from_positions
 from mhc_retarget.pipeline import retarget_human
 from mhc_retarget.readers.tracks import Tracks
 
@@ -31,9 +33,10 @@ class Live:
         if last - first < _WINDOW:
             return None
         try:
-            human = self._tracks.human(last - _WINDOW, last, self._up)
+            seen = self._tracks.positions(last - _WINDOW, last)
         finally:
             self._tracks.forget_before(last - _WINDOW + _PIECE)
+        human = human_from_positions(*seen, self._up, window=(0, inf), floor="calibrated")
         clip, _ = retarget_human(human)
         frames = slice(round(_BEFORE * RATE_HZ), round((_BEFORE + _PIECE + _SPARE) * RATE_HZ))
         piece = Directive.playing(Clip(clip.pose[frames], clip.mask[frames]), source=SOURCE)

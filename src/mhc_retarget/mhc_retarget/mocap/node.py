@@ -25,14 +25,15 @@ _LATCHED = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 class MocapNode(MhcNode):
     def __init__(self) -> None:
         super().__init__("mocap")
-        self._tracks = Tracks(read_joint_map(Path(self.parameter("names", ""))), _MOST_ROWS)
+        names = self.parameter("names", "", "A TOML file: the tf frame or topic of each landmark")
+        self._tracks = Tracks(read_joint_map(Path(names)), _MOST_ROWS)
         self._live = Live(self._tracks)
         self._directives = self.create_publisher(MotionDirective, topics.DIRECTIVE, RELIABLE)
         self.create_subscription(TFMessage, "/tf", self._on_transforms, _BACKLOG)
         self.create_subscription(TFMessage, "/tf_static", self._on_transforms, _LATCHED)
         for topic in self._tracks.topics:
             self.create_subscription(PoseStamped, topic, partial(self._on_pose, topic), _BACKLOG)
-        self.create_timer(10.0, self._name_the_missing)
+        self.every(10.0, self._name_the_missing)
 
     def _on_transforms(self, message: TFMessage) -> None:
         self._tracks.add_transforms(message, time.time())
@@ -56,7 +57,3 @@ class MocapNode(MhcNode):
 
 def main() -> None:
     serve(MocapNode)
-
-
-if __name__ == "__main__":
-    main()

@@ -11,7 +11,7 @@ from mhc_core.pose import MAX_PITCH, MAX_ROLL
 from mhc_retarget.limits import MAX_SECONDS
 from mhc_retarget.planning.feet import MAX_LIFT
 from mhc_retarget.planning.goals import ARM_LENGTH, MAX_HEIGHT, MIN_HEIGHT
-from mhc_retarget.readers.files import read_toml
+from mhc_retarget.readers.files import NotMotion, read_toml
 
 _FAR, _MIN_INTERVAL, _MAX_KEYFRAMES = 1000, 0.1, 5000
 _HAND = (-ARM_LENGTH,) * 3, (ARM_LENGTH,) * 3
@@ -50,7 +50,8 @@ def _checked(name: str, value: Any) -> np.ndarray:
 def read_keyframes(path: Path) -> dict[str, np.ndarray]:
     """Each field's value at each keyframe. One that is left out stays as it was."""
     document = read_toml(path)
-    tables = document.pop("keyframe", None)
+    if (tables := document.pop("keyframe", None)) is None:
+        raise NotMotion("not keyframes: it has no [[keyframe]] tables")
     if document or not isinstance(tables, list) or not all(isinstance(t, dict) for t in tables):
         raise MhcError("a keyframe file holds [[keyframe]] tables, and nothing else")
     if not 2 <= len(tables) <= _MAX_KEYFRAMES:

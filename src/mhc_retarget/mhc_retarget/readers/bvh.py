@@ -54,7 +54,9 @@ def read_bvh(path: Path, options: Options) -> Rig:
     if not (motion := _MOTION.search(data)):
         raise MhcError("truncated, or not BVH in UTF-8: found no MOTION, Frames and Frame Time")
     frames, frame_time = int(motion[1]), float(motion[2])
-    rate = options.frame_rate(1 / frame_time if frame_time else 0)
+    options.refuse(["animation"], "BVH")
+    stated = 1 / frame_time if frame_time else 0
+    rate = options.frame_rate(stated)
     check_duration(frames / rate)
     joints = _hierarchy(data[: motion.start()].decode("utf-8-sig", errors="replace"))
     rows = [row for row in data[motion.end() :].splitlines() if row.strip()]
@@ -77,4 +79,4 @@ def read_bvh(path: Path, options: Options) -> Rig:
         return offset, turn
 
     names, parents = [joint.name for joint in joints], [joint.parent for joint in joints]
-    return Rig(names, parents, np.arange(len(values)) / rate, local)
+    return Rig(names, parents, np.arange(len(values)) / rate, local, stated)

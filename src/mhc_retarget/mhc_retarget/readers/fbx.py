@@ -40,17 +40,20 @@ def read_fbx(path: Path, options: Options) -> Rig:
     _alive.extend([scene, nodes, stacks, layers, parents, settings])
 
     # Mixamo's files carry an empty take beside the real one.
-    takes = {
-        stack.name: stack
+    takes = [
+        stack
         for stack, own in zip(stacks, layers, strict=True)
         if any(len(layer.anim_props) for layer in own)
-    }
-    spans = {name: _span(scene, take) for name, take in takes.items()}
-    name = choose_animation(
-        {name: end - start for name, (start, end) in spans.items()}, options.animation
+    ]
+    spans = [_span(scene, take) for take in takes]
+    chosen, remarks = choose_animation(
+        [(take.name, end - start) for take, (start, end) in zip(takes, spans, strict=True)],
+        options.animation,
     )
-    rate = settings.frames_per_second if 20 <= settings.frames_per_second < RATE_HZ else RATE_HZ
-    times, animation = sample_times(*spans[name], rate), takes[name].anim
+    stated = settings.frames_per_second
+    pace = options.fps / stated if options.fps else 1
+    rate = stated if 20 <= stated * pace < RATE_HZ else RATE_HZ / pace
+    times, animation = sample_times(*spans[chosen], rate), takes[chosen].anim
     _alive.append(animation)
 
     def local(joint: int) -> Transform:
@@ -58,4 +61,4 @@ def read_fbx(path: Path, options: Options) -> Rig:
         return transform_of(*map(np.array, zip(*samples, strict=True)))
 
     indices = [-1 if parent is None else parent.typed_id for parent in parents]
-    return Rig([node.name for node in nodes], indices, times, local)
+    return Rig([node.name for node in nodes], indices, times / pace, local, stated, remarks)

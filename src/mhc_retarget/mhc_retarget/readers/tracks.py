@@ -5,13 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from transforms3d.quaternions import rotate_vector
 
 from mhc_core.errors import MhcError
 from mhc_core.pose import DT
-from mhc_retarget.human import Human
-from mhc_retarget.normalise import human_from_positions
-from mhc_retarget.options import Axis
+from mhc_core.rotations import quaternion_matrix
 
 MAX_GAP = 0.3  # seconds of lost tracking that are bridged
 _DEEPEST_TREE = 64
@@ -60,7 +57,7 @@ class Tracks:
                 if not (link := self._transforms.get(name)):
                     break
                 turn, header = link.transform.rotation, header or moved.get(name)
-                position = rotate_vector(position, (turn.w, turn.x, turn.y, turn.z))
+                position = quaternion_matrix((turn.w, turn.x, turn.y, turn.z)) @ position
                 position, name = position + _point(link.transform.translation), link.header.frame_id
             if header:
                 self._add(frame, header, arrival, position)
@@ -81,9 +78,8 @@ class Tracks:
         tracks = self._rows.values()
         return max(rows[0][0] for rows in tracks), min(rows[-1][0] for rows in tracks)
 
-    def human(
-        self, start: float, end: float, up: Axis | None, window: tuple[float, float] = (0, np.inf)
-    ) -> Human:
+    def positions(self, start: float, end: float) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+        """Even times from 0, and where each landmark is at them."""
         times, positions = np.arange(start, end + DT / 10, DT), {}
         for landmark, rows in self._rows.items():
             seen, *coordinates = np.array(rows).T
@@ -92,4 +88,4 @@ class Tracks:
                 when = max(seen[lost.argmax()] - start, 0)
                 raise MhcError(f"{self._names[landmark]} was lost or frozen at {when:.1f} s")
             positions[landmark] = np.column_stack([np.interp(times, seen, c) for c in coordinates])
-        return human_from_positions(times - start, positions, up, window=window)
+        return times - start, positions

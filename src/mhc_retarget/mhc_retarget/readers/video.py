@@ -1,13 +1,12 @@
 """Video of one person, through MediaPipe's pretrained 3D pose model."""
 
-import subprocess
+from contextlib import closing, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from subprocess import PIPE, Popen
+from tempfile import TemporaryDirectory, TemporaryFile
 
 import numpy as np
 from scipy.ndimage import median_filter
-from scipy.spatial.transform import Rotation
-from scipy.special import softmax
 from uv import find_uv_bin
 
 from mhc_core import pose
@@ -15,10 +14,11 @@ from mhc_core.digit import SIDES
 from mhc_core.errors import MhcError
 from mhc_core.pose import DT
 from mhc_retarget.human import LANDMARKS, PARTS, Human
-from mhc_retarget.limits import MAX_SECONDS
+from mhc_retarget.limits import check_duration
 from mhc_retarget.normalise import human_from_positions
 from mhc_retarget.options import Options
-from mhc_retarget.signals import smooth, unit
+from mhc_retarget.readers.frames import decode
+from mhc_retarget.signals import smooth
 
 # MediaPipe's number for the left one. The right one is the next.
 _LEFT = {"shoulder": 11, "elbow": 13, "wrist": 15, "hip": 23, "knee": 25, "ankle": 27, "toe": 31}
@@ -29,19 +29,21 @@ _SWAP_FRAMES = 41  # likewise, in the model's frames
 _JITTER_SECONDS = 0.05
 
 
-def _run_model(path: Path) -> tuple[np.ndarray, np.ndarray]:
-    if not path.stat().st_size:
-        raise MhcError("the file is empty")
+def _run_model(path: Path) -> tuple[float, float, np.ndarray]:
+    """The video's frame rate, the rate at which it was looked at, and the model's output."""
     script = Path(__file__).with_name("pose_model.py")
-    with TemporaryDirectory() as folder:
-        out = Path(folder) / "landmarks.npz"
-        command = [find_uv_bin(), "run", "--quiet", "--script", script, path.resolve(), out]
-        run = subprocess.run([*map(str, command), str(MAX_SECONDS)], capture_output=True, text=True)
-        if run.returncode:  # the script names a fault in the video on stdout; its libraries chatter
-            trouble = f"the pose model did not run: {run.stderr[-300:]}"
-            raise MhcError(run.stdout.strip() or trouble)
-        with np.load(out) as arrays:
-            return arrays["times"], arrays["landmarks"]
+    stated, rate, size, frames = decode(path)
+    with TemporaryDirectory() as folder, TemporaryFile("w+") as chatter, closing(frames):
+        out = Path(folder) / "landmarks.npy"
+        command = [find_uv_bin(), "run", "--quiet", "--script", script, out, *size]
+        model = Popen(list(map(str, command)), stdin=PIPE, stdout=chatter, stderr=chatter)
+        with suppress(BrokenPipeError), model:
+            assert model.stdin
+            model.stdin.writelines(frames)
+        if model.wait():
+            chatter.seek(0)
+            raise MhcError(f"the pose model did not run: {chatter.read()[-300:]}")
+        return stated, rate, np.load(out)
 
 
 def _unswapped(points: np.ndarray) -> np.ndarray:
@@ -49,21 +51,6 @@ def _unswapped(points: np.ndarray) -> np.ndarray:
     across = (points[:, ::2] - points[:, 1::2])[:, [PARTS.index("shoulder"), PARTS.index("hip")]]
     swapped = (across * median_filter(across, _SWAP_FRAMES, axes=0)).sum(axis=(1, 2)) < 0
     return np.where(swapped[:, None, None], points[:, np.arange(len(LANDMARKS)) ^ 1], points)
-
-
-def _grounded(human: Human) -> np.ndarray:
-    """The model sees from the hips and through a tilted camera. Level that, and let it travel."""
-    feet = (human["ankle"] + human["toe"]) / 2
-    # On average the mass is right above the feet, or above the one that is not lifted.
-    heights = feet @ unit((human.centre - feet.mean(axis=1)).mean(axis=0))
-    support = (feet * softmax(-heights / 0.1, axis=1)[..., None]).sum(axis=1)
-    tilt = Rotation.align_vectors([0, 0, 1], (human.centre - support).mean(axis=0))[0].as_matrix()
-    level = feet @ tilt.T
-    load = softmax(-level[..., 2] / 0.01, axis=1)[..., None]  # the lower foot stays where it is
-    slip = (np.diff(level, axis=0, prepend=level[:1]) * load).sum(axis=1)
-    root = -np.cumsum(slip, axis=0)
-    root[:, 2] = -(level * load).sum(axis=1)[:, 2]
-    return human.points @ tilt.T + root[:, None]
 
 
 def human_from_landmarks(times: np.ndarray, landmarks: np.ndarray, options: Options) -> Human:
@@ -87,12 +74,17 @@ def human_from_landmarks(times: np.ndarray, landmarks: np.ndarray, options: Opti
     names = LANDMARKS[: LANDMARKS.index("left_knee")]
     if legs.sum() > len(legs) * found.mean() / 2:
         mask |= np.outer(legs, ~pose.ARMS)
-        names, points = LANDMARKS, _grounded(Human(points, mask))
+        names = LANDMARKS
     if not mask.any():
         raise MhcError("found nobody with a whole arm or leg in view")
     positions = dict(zip(names, points.swapaxes(0, 1), strict=False))
-    return human_from_positions(ticks, positions, "z", mask, (options.start, options.end))
+    window = options.start, options.end
+    return human_from_positions(ticks, positions, "z", mask, window, floor="absent")
 
 
 def read_video(path: Path, options: Options) -> Human:
-    return human_from_landmarks(*_run_model(path), options)
+    options.refuse(("joint_map", "up", "animation"), "video")
+    stated, rate, landmarks = _run_model(path)
+    times = np.arange(len(landmarks)) / rate * stated / (options.fps or stated)
+    check_duration(times[-1])
+    return human_from_landmarks(times, landmarks, options)
