@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import mujoco
 import numpy as np
@@ -17,7 +17,7 @@ from mhc_sim.models.simulations import Pose, Simulations
 from mhc_sim.scenes.world import CAMERAS, PREFIX, camera_rotation
 
 Size = tuple[int, int]  # width and height
-View = str | mujoco.MjvCamera
+View: TypeAlias = str | mujoco.MjvCamera
 
 SIZE, LARGEST = (640, 480), 4096
 NEAREST, FARTHEST = 0.1, 100.0  # m. The robot's cameras sit up to 0.1 m inside its shell.
@@ -39,6 +39,12 @@ def _context(size: Size) -> Any:
             f"cannot render with {backend or 'OpenGL'}: {error}{advice * (sys.platform == 'linux')}"
         ) from None
     return context
+
+
+def _checked(size: Size) -> Size:
+    if np.shape(size) != (2,) or not all(n in range(1, LARGEST + 1) for n in size):
+        raise MhcError(f"size={size}; valid: (width, height), each from 1 to {LARGEST}")
+    return int(size[0]), int(size[1])
 
 
 def camera_names(model: mujoco.MjModel) -> dict[str, int]:
@@ -74,9 +80,7 @@ class Renderer:
     """Draws one model at one size. Use it from the thread that made it."""
 
     def __init__(self, model: mujoco.MjModel, size: Size = SIZE) -> None:
-        if np.shape(size) != (2,) or not all(n == int(n) and 0 < n <= LARGEST for n in size):
-            raise MhcError(f"size={size}; valid: (width, height), each from 1 to {LARGEST}")
-        self._width, self._height = size = int(size[0]), int(size[1])
+        self._width, self._height = size = _checked(size)
         model = self._model = copy.copy(model)
         model.vis.global_.offwidth, model.vis.global_.offheight = size
         model.vis.map.znear = NEAREST / model.stat.extent
@@ -161,7 +165,7 @@ class Cameras:
 
     def _renderer(self, size: Size, row: int) -> Renderer:
         self._look(row)
-        if (size := tuple(size)) not in self._renderers:  # type: ignore[assignment]
+        if (size := _checked(size)) not in self._renderers:
             self._renderers[size] = Renderer(self._robots.model, size)
         return self._renderers[size]
 

@@ -24,10 +24,11 @@ class Snapshot:
         self._mappings: list[tuple[Any, Any]] = []  # and sets
         self._sequences: list[tuple[Any, tuple[Any, ...]]] = []
         self._generators: list[tuple[np.random.BitGenerator, Any]] = []
-        seen, waiting = set(map(id, ignored)), [root]
+        seen = set(map(id, ignored))
+        waiting: list[Any] = [root]
         while waiting:
             thing = waiting.pop()
-            if (save := _saver(type(thing))) and id(thing) not in seen:
+            if (save := _saver(thing.__class__)) and id(thing) not in seen:
                 seen.add(id(thing))
                 waiting += save(self, thing)
 

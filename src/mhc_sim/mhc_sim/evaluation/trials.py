@@ -64,6 +64,10 @@ def _some_fields(draw: Draw) -> Plan:
     return replace(plan, mask=plan.mask & (draw.rng.random(pose.SIZE) < 0.5))
 
 
+def _walking(draw: Draw, fields: dict[str, float]) -> Plan:
+    return commanded(draw, **fields)
+
+
 def _shoved_in_clip(draw: Draw, impulse: float) -> Plan:
     return jostled(looped(draw), draw, impulse)
 
@@ -198,7 +202,7 @@ TRIALS = {
     "walk": Trial(
         "Steady walking commands.",
         20,
-        {name: partial(commanded, **fields) for name, fields in _WALKS.items()},
+        {name: partial(_walking, fields=fields) for name, fields in _WALKS.items()},
         others=("tilt_rad", "height_m", "jitter_nm"),
     ),
     "push": Trial(

@@ -191,7 +191,7 @@ class Simulations(ABC):
             and np.isfinite(position).all()
             and np.isfinite(turn).all()
         ):
-            raise MhcError(f"{name!r} to {position}, yaw {yaw}; valid: finite x, y, z and yaw")
+            raise MhcError(f"{name!r} to {position!r}, yaw {yaw!r}; valid: finite x, y, z and yaw")
         if (mocap := body.mocapid[0]) >= 0:
             self.batch.bind("mocap_pos")[ids, mocap] = position
             self.batch.bind("mocap_quat")[ids, mocap] = turn
@@ -210,5 +210,5 @@ class Simulations(ABC):
         """Set the control of one of the scene's actuators, until it is set again."""
         control = self.model.actuator_ctrladr[self._in_scene("actuator", name)]
         if not np.isfinite(value).all():
-            raise MhcError(f"{value} for the actuator {name!r}; valid: a finite number")
+            raise MhcError(f"{value!r} for the actuator {name!r}; valid: a finite number")
         self._ctrl[ids, control] = value

@@ -98,7 +98,8 @@ def _by_motor(given: Mapping[str, float], stock: np.ndarray) -> np.ndarray:
 def _by_full_name(
     kind: str, given: Mapping[str, float], valid: Collection[str]
 ) -> dict[str, float]:
-    both, single = {}, {}
+    both: dict[str, float] = {}
+    single: dict[str, float] = {}
     for name, value in given.items():
         if not (isinstance(value, int | float | np.number) and 0 < value < math.inf):
             raise MhcError(f"{kind}: {name} is {value!r}; valid: a number above 0")

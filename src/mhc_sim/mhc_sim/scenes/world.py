@@ -1,6 +1,7 @@
 """Puts a robot's spec into a world. The robot keeps its names and comes first in the model."""
 
 from pathlib import Path
+from typing import TypeAlias
 
 import mujoco
 import numpy as np
@@ -10,7 +11,7 @@ from mhc_core.digit import SIDES
 from mhc_core.errors import MhcError
 from mhc_sim.models.specs import CONTACT_SOLREF, add_missing_shapes, harden_friction
 
-Scene = Path | str | mujoco.MjSpec
+Scene: TypeAlias = Path | str | mujoco.MjSpec
 
 PREFIX = "scene/"  # of the scene's names in the joined model
 ROBOT_BIT = 1 << 30  # the robot's contype: one that scenes are unlikely to use for their own ends
@@ -26,8 +27,17 @@ CAMERAS = {
 _RUBBER = (0.8, 0.0005, 0)  # sliding; and so little twisting that a box hangs level from two fists
 _HANDS = {f"{side}_{part}" for side in SIDES for part in ("fist", "forearm", "tool")}
 # The rest of a scene's options are the robot's to set.
-_SCENE_OPTIONS = ("gravity", "wind", "magnetic", "density", "viscosity", "disableactuator")
-_SCENE_OPTIONS += ("integrator", "noslip_iterations", "noslip_tolerance")
+_SCENE_OPTIONS = (
+    "gravity",
+    "wind",
+    "magnetic",
+    "density",
+    "viscosity",
+    "disableactuator",
+    "integrator",
+    "noslip_iterations",
+    "noslip_tolerance",
+)
 _USER_FIELDS = ("body", "jnt", "geom", "site", "cam", "tendon", "actuator", "sensor")
 _SCENE_SIZES = ("nuserdata", *(f"nuser_{kind}" for kind in _USER_FIELDS))
 _ROOM = 64 << 20  # bytes for contacts and constraints
