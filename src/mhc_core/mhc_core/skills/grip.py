@@ -58,9 +58,11 @@ class Grip:
         seconds = _REWEIGHING_SECONDS if self.weighed else _WEIGHING_SECONDS
         self.weight += body.elapsed / (body.elapsed + seconds) * (self.lift - self.weight)
 
-    def press(self, body: Body, across: np.ndarray) -> np.ndarray:
-        """(2, 4) angles to add to the arms'. `across` points from the right fist to the left."""
-        inwards = np.outer((-1, 1), across)
+    def press(self, body: Body) -> np.ndarray:
+        """(2, 4) angles to add to the arms'."""
+        # From fist to fist as they are: along any other line, the squeeze would twist the box.
+        fists = body.tips(KNUCKLE)
+        inwards = (fists[::-1] - fists) / math.dist(*fists)
         self._feel(body, inwards)
         slopes = arm_ik.slopes(body.arms, arm_ik.tip_of(body.arms, KNUCKLE))
         levers = np.einsum("si,sij->sj", inwards * MIRROR, slopes)

@@ -12,7 +12,7 @@ import numpy as np
 from mhc_core import digit, rotations
 from mhc_core.robot import arm_ik
 from mhc_core.robot.arm_ik import KNUCKLE, KNUCKLE_RADIUS
-from mhc_core.skills import posture
+from mhc_core.skills import posture, touch
 from mhc_core.skills.body import MIRROR, Body
 from mhc_core.skills.grip import Grip
 from mhc_core.skills.hands import Hands
@@ -26,12 +26,12 @@ SLACK = 0.04  # m by which a box may be narrower than it was said or measured to
 _REACH = arm_ik.REACH + 0.025  # of a knuckle
 _BELOW_TOP, _LEAST_BELOW_TOP = 0.05, 0.008  # m from a box's top to the fists
 _OPENING = 0.08  # m from a box's side to a fist that is to pass it
-_TOE_ROOM, _FARTHEST = digit.SOLE_HALF_SIZE[0] + 0.06, 0.52  # m ahead of the ankles
+_TOE_ROOM, _FARTHEST = digit.SOLE_HALF_SIZE[0] + 0.05, 0.52  # m ahead of the ankles
 _RUN_UP = 0.45  # m behind the place to work at, where there is room to turn
 _READY_X, _CHEST_ROOM, _CARRYING_HEIGHT = 0.22, 0.22, 0.15  # in the base frame
 _LIFT, _HOVER, _PRESS = 0.12, 0.05, 0.05  # m above, above and below where a box rests
 _ON_THE_FLOOR = 0.03  # m from the ground to a box's bottom
-_TOUCH = 10.0  # N of pushing that show a box to be supported
+_FEELING_SECONDS = 0.4  # for the jolt of setting off to pass
 
 
 @dataclass(frozen=True)
@@ -292,8 +292,10 @@ class Lower(Stage):
         self.remaining = max(miss[2], 0)
         self._moved = seconds if hands.moving else self._moved
         waited = seconds - self._moved > 0.5
+        pushing = grip.lift < -touch.doubt(body, KNUCKLE) and seconds > _FEELING_SECONDS
         # Straight arms feel little, but the floor is known to be there.
-        if grip.lift < -_TOUCH or (waited and spot.on_the_floor(body) and miss[2] < _HOVER):
+        down = spot.on_the_floor(body) and miss[2] < (_HOVER if waited else 0)
+        if pushing or down:
             if miss[2] > _HOVER + 0.02 or math.hypot(*miss[:2]) > 0.04:
                 raise SkillError(BLOCKED, f"the box is stopped {math.hypot(*miss):.2f} m away")
             hands.halt()

@@ -69,7 +69,7 @@ class Hands:
     def _error(self, points: np.ndarray, body: Body) -> np.ndarray:
         error = points - body.tips(self.tip)
         if self.grip:
-            across = _across(points)
+            across = (points[0] - points[1]) / math.dist(*points)
             error -= np.outer((1, -1), (error[0] - error[1]) @ across / 2 * across)
         return np.asarray(error)
 
@@ -147,7 +147,7 @@ class Hands:
         aims = self._against_the_sway(body, points) if self.in_world else points
         share = body.elapsed / _TRIM_SECONDS
         if grip := self.grip:
-            self._press = grip.press(body, _across(aims))
+            self._press = grip.press(body)
             if not (grip.weighed and self.in_world):  # a box that is being set down feels lighter
                 grip.weigh(body)
             if grip.borne:
@@ -167,7 +167,3 @@ class Hands:
             self._posture.step(body.elapsed)
             fields |= zip(_POSTURE_FIELDS, self._posture.value / _POSTURE_SCALE, strict=True)
         return fields
-
-
-def _across(points: np.ndarray) -> np.ndarray:
-    return np.asarray((points[0] - points[1]) / math.dist(*points))
