@@ -22,6 +22,7 @@ from mhc_retarget.signals import fill, smooth
 _MOMENTUM = 0.8  # the share of its speed that the motion is expected to keep
 _LOST_FRAMES = 10  # after this many infeasible frames, start afresh
 _SETTLING_ROUNDS = 40
+_DETOUR = 0.5  # rad of slack, under which an arm keeps to its guide's pace
 _LEAD = 0.5 * MAX_STEP[ARMS].min() / MAX_STEP[ARMS]  # shares of each motor's top speed
 
 
@@ -34,8 +35,10 @@ def _advance(
     """
     problem, free = Problem(goals, frame, last + _MOMENTUM * speed), bounds(last, frames_ago)
     (low, high), guide, slack = np.copy(free), goals.arms.angles[frame], goals.arms.slack[frame]
-    pace = np.abs(guide - goals.arms.angles[max(frame - 1, 0)]) / MAX_STEP[ARMS]
+    pace = np.abs(guide - goals.arms.angles[max(frame - 1, 0)]) / MAX_STEP[ARMS] * 1.1
     least, most = last[ARMS] + (np.array(free)[:, ARMS] - last[ARMS]) * pace.clip(_LEAD, 0.95)
+    if (held := slack < _DETOUR).any():  # else it hurries to wherever the hand is nearer
+        low[ARMS[held]], high[ARMS[held]] = least[held], most[held]
     low[ARMS] = np.maximum(low[ARMS], np.minimum(guide - slack, most))
     high[ARMS] = np.minimum(high[ARMS], np.maximum(guide + slack, least))
     tries = (solve(problem, (last + speed).clip(*box), *box) for box in ((low, high), free))
