@@ -14,12 +14,13 @@ from mhc_core.control.policy import Policy
 from mhc_core.errors import MhcError
 from mhc_sim.evaluation import statistics, tables
 from mhc_sim.evaluation.comparison import Comparison
-from mhc_sim.evaluation.episode import Episode, Result, replay, run
+from mhc_sim.evaluation.episode import Episode, Result
 from mhc_sim.evaluation.figures import MEANINGS
 from mhc_sim.evaluation.flaws import Flaw, FlawedRobot
 from mhc_sim.evaluation.plan import Draw
 from mhc_sim.evaluation.protocol import Protocol
 from mhc_sim.evaluation.report import page
+from mhc_sim.evaluation.running import SIDE_BY_SIDE, replay, run
 from mhc_sim.evaluation.trials import TRIALS
 from mhc_sim.models.robots import Robots
 from mhc_sim.models.variant import STOCK
@@ -147,23 +148,29 @@ class Watcher:
 
     ahead_steps, (kp, kd) = (1, 5), GAINS
 
-    def reset(self):
+    def reset(self, count):
         self.calls = []
 
     def act(self, sensors, target, mask, *ahead):
-        self.calls.append((target, ahead))
-        return digit.STAND[None]
+        self.calls.append((target[0].copy(), [values.copy() for values in ahead]))
+        return np.tile(digit.STAND, (len(target), 1))
 
 
 def test_a_clips_later_frames_are_shown_unless_live_and_commands_never():
     episode, policy = Episode.named("track:arms, walking:2s:seed0.0", find_clip("wave")), Watcher()
-    run(replace(episode, steps=8), policy, STOCK)
+    run([replace(episode, steps=8)], policy, STOCK)
     targets, masks = policy.calls[0][1]
     assert (targets[0] == [policy.calls[step][0] for step in (1, 5)]).all()
     assert masks[0, :, pose.ARMS].all() and not masks[0, :, pose.ROOT].any()
     assert policy.calls[3][1][1][0].any(axis=1).tolist() == [True, False]
-    run(replace(episode, steps=8, live=True), policy, STOCK)
-    assert policy.calls[0][1] == ()
+    run([replace(episode, steps=8, live=True)], policy, STOCK)
+    assert not policy.calls[0][1][1].any()
+
+
+def test_an_episode_is_the_same_in_any_place_of_a_batch():
+    episode, policy = Episode("walk", "round a curve", 10, 0, 0, False, False, None), Policy()
+    [alone] = run([episode], policy, STOCK)
+    assert all((r.qpos == alone.qpos).all() for r in run([episode] * SIDE_BY_SIDE, policy, STOCK))
 
 
 def test_a_row_of_the_report_replays_its_very_episode(tmp_path, capsys):

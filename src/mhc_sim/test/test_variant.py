@@ -5,7 +5,7 @@ import pytest
 
 from mhc_core import digit
 from mhc_core.errors import MhcError
-from mhc_sim.evaluation.episode import replay
+from mhc_sim.evaluation.running import replay
 from mhc_sim.local import LocalClient
 from mhc_sim.models.drives import deliverable
 from mhc_sim.models.specs import full_spec, lean_spec

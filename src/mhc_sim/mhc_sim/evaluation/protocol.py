@@ -1,12 +1,13 @@
 """Which episodes a policy is measured in, and running them on every core."""
 
+import math
 import shutil
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from joblib import Parallel, delayed
+from joblib import Parallel, cpu_count, delayed
 from tqdm import tqdm
 
 from mhc_core import pose
@@ -14,7 +15,8 @@ from mhc_core.clip import find_clip, gather_clips
 from mhc_core.control.policy import Policy
 from mhc_core.errors import MhcError
 from mhc_core.files import SHIPPED_CLIPS
-from mhc_sim.evaluation.episode import LONGEST, SHORTEST, Episode, Result, run
+from mhc_sim.evaluation.episode import LONGEST, SHORTEST, Episode, Result
+from mhc_sim.evaluation.running import SIDE_BY_SIDE, run
 from mhc_sim.evaluation.trials import TRIALS
 from mhc_sim.models.variant import Variant
 
@@ -76,8 +78,8 @@ def _find(name: str) -> Path:
     return shipped if name and shipped.exists() and not Path(name).exists() else find_clip(name)
 
 
-def _measure(episode: Episode, policy: Path, variant: Variant) -> Result:
-    return run(episode, Policy(policy), variant).result
+def _measure(episodes: list[Episode], policy: Path, variant: Variant) -> list[Result]:
+    return [finished.result for finished in run(episodes, Policy(policy), variant)]
 
 
 def evaluate(
@@ -92,9 +94,18 @@ def evaluate(
     """
     loaded, episodes = Policy(policy), protocol.list_episodes()
     variant = variant or Variant.of(loaded)
-    with tempfile.TemporaryDirectory() as folder:
+    workers = min(workers or cpu_count(), len(episodes))
+    # Dealt out like cards, so that each batch has as many long episodes and each worker as much.
+    count = workers * math.ceil(len(episodes) / workers / SIDE_BY_SIDE)
+    results: dict[Episode, Result] = {}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        tqdm(total=len(episodes), unit="episode", leave=False, disable=None) as progress,
+    ):
         # A run that is still training replaces its policy every so often.
         fixed = Path(shutil.copy(loaded.path, folder))
-        pool = Parallel(1 if len(episodes) == 1 else workers or -1, return_as="generator")
-        results = pool(delayed(_measure)(episode, fixed, variant) for episode in episodes)
-        return list(tqdm(results, total=len(episodes), unit="episode", leave=False, disable=None))
+        jobs = (delayed(_measure)(episodes[first::count], fixed, variant) for first in range(count))
+        for batch in Parallel(workers, return_as="generator")(jobs):
+            results |= {result.episode: result for result in batch}
+            progress.update(len(batch))
+    return [results[episode] for episode in episodes]

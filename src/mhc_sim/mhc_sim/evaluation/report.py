@@ -23,7 +23,7 @@ from mhc_sim.evaluation.trials import TRIALS
 _STYLE = """body{font:15px system-ui;margin:2em}p,dl{max-width:55em}img{max-width:100%}
 table{border-collapse:collapse;margin:1em 0}tr:nth-child(even){background:#f2f5f5}
 td,th{padding:.2em .7em;text-align:right;white-space:nowrap}td:first-child{text-align:left}
-td:has(code){text-align:left}code{user-select:all}
+td:has(code){text-align:left;white-space:normal;min-width:22em}code{user-select:all}
 dl{display:grid;grid-template-columns:max-content auto}dt{font-weight:600}"""
 _READING = """Figures are means over what the mask selects, up to any fall, and then over episodes.
 Lower is better, but for <b>lifted_s</b>. After each is its 95% confidence interval: Wilson's for
@@ -60,7 +60,10 @@ def _badness(results: Sequence[Result]) -> Callable[[Sequence[Result]], tuple[fl
 
 def _html(rows: tables.Table, commands: Sequence[str] = ()) -> str:
     heads = (f'<th title="{escape(MEANINGS.get(n, ""))}">{escape(n)}</th>' for n in rows[0])
-    lines = ["".join(heads) + "<th>replay its worst episode</th>" * bool(commands)]
+    lines = [
+        "".join(heads)
+        + '<th style="text-align:left">replay its worst episode</th>' * bool(commands)
+    ]
     for index, row in enumerate(rows[1:]):
         command = f"<td><code>{escape(commands[index])}</code></td>" if commands else ""
         lines.append("".join(f"<td>{escape(cell)}</td>" for cell in row) + command)
