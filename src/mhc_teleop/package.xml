@@ -18,6 +18,6 @@
   <exec_depend>python3-imageio</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-websockets</exec_depend>
-  <!-- From pip, at the versions in pyproject.toml: mujoco, sdl2, trimesh -->
+  <!-- From pip, at the versions in pyproject.toml: mujoco, sdl2 -->
   <export><build_type>ament_python</build_type></export>
 </package>

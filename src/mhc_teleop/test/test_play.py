@@ -11,7 +11,7 @@ import pytest
 from mhc_core import pose
 from mhc_core.cli import main
 from mhc_core.clip import Clip, find_clip, load_clip
-from mhc_sim.evaluation.episode import replay
+from mhc_sim.evaluation.running import replay
 
 
 def test_play_reports_and_records_a_rollout(tmp_path, capsys):

@@ -100,6 +100,6 @@ def test_an_episode_shows_the_human_and_the_warnings_of_the_frames_that_it_plays
     take, _ = Programme.of_episode("track:whole body:3s:seed1.0", clip_file, SHIPPED_POLICY).begin()
     assert take.trace.target == pytest.approx(load_clip(clip_file).pose[take.frames])
     assert take.bones()[:, 0, 1, 2] == pytest.approx(0.5 + take.frames / 50, abs=1e-3)
-    marks = readout.heading(take, "")["marks"]
+    marks = readout.heading(take, SHIPPED_POLICY)["marks"]
     marked = [step for mark in marks for step in range(mark["start"], mark["end"] + 1)]
     assert len(marks) > 1 and set(take.frames[marked]) == set(range(20, 31))

@@ -7,8 +7,9 @@ import mujoco
 import numpy as np
 
 from mhc_core import rotations
-from mhc_core.client import Client, Motion
+from mhc_core.client import Client
 from mhc_core.errors import MhcError
+from mhc_core.motion import Motion
 
 _FURTHEST = 15.0  # m: near the horizon a pixel is many metres
 _STEP_HEIGHT = 0.12  # m: a surface this near the ground's height is ground
@@ -126,7 +127,7 @@ class Sight:
         if not (terrain or self._is_ground(hit)):
             wanted = "a loose box" if carried is None else "a level surface"
             raise MhcError(f"that is neither the floor nor {wanted}")
-        words = "Go here" if carried is None else "Carry the box here (Shift sets it down)"
+        words = "Go here" if carried is None else "Carry the box here"
         return Aim(words, hit.point, _bearing(hit.point - self._ground))
 
 

@@ -116,16 +116,22 @@ class Console:
                 notices = [page.notices.pop(0) for _ in range(len(page.notices))]
                 connection.send(json.dumps({"notices": notices, "state": self._state(page)}))
                 for message in heard_within(connection, _FRAME_SECONDS):
-                    try:
-                        with self._lock:
-                            self._obey(page, message)
-                    except MhcError as error:
-                        page.notices.append(f"Not done: {error}")
+                    self._hear(page, message)
         finally:
             self._pages.remove(page)
             with self._lock:
                 if self._handle.holder is page:
                     self._let_go("the page closed")
+
+    def _hear(self, page: _Page, message: Message) -> None:
+        if message["do"] == "emergency" and page.emergency != message["at"]:
+            page.emergency = message["at"]
+            self._requests.request("stop")  # before the lock, so that it waits for nothing
+        try:
+            with self._lock:
+                self._obey(page, message)
+        except MhcError as error:
+            page.notices.append(f"Not done: {error}")
 
     def _obey(self, page: _Page, message: Message) -> None:
         """Whatever ends motion is obeyed from any page, however late."""
@@ -134,13 +140,8 @@ class Console:
             case "release":
                 if self._handle.holder is page:
                     self._let_go("the page lost the focus")
-            case "stop":
+            case "stop" | "emergency":
                 self._tour_due = False
-                self._let_go()
-            case "emergency":
-                if page.emergency != message["at"]:
-                    self._requests.request("stop")
-                page.emergency, self._tour_due = message["at"], False
                 self._let_go()
             case "disengage":
                 self._let_go()
@@ -166,12 +167,13 @@ class Console:
         doings = self._doings
         match verb := message["do"]:
             case "hold":
-                page.hover = message["hover"]
-                arms = message["arms"] if self._client.carrying is None else ""
-                doings.steer(steering.directive(message["fields"], arms))
-                doings.reach(message["targets"])
-                if arms != message["arms"]:
-                    doings.need_arms()
+                page.hover = message if message["ray"] else None
+                try:
+                    doings.steer(steering.directive(message["fields"], message["arms"]))
+                    doings.reach(message["targets"])
+                except MhcError:
+                    self._let_go()  # so that the page does not go on showing what was refused
+                    raise
             case "play":
                 clip = self._library.load(message["clip"])
                 doings.play(clip, mask_of_parts(message["parts"]), message["loop"])
@@ -181,7 +183,7 @@ class Console:
                 else:
                     doings.follow(mask_of_parts(message["parts"]))
             case "click":
-                doings.run_errand(self._aim(message["ray"]))
+                doings.run_errand(self._aim(message))
                 self._handle.grip += 1  # the sliders would fight the errand
             case "push":
                 impulse = _PUSHES[message["side"]]
@@ -190,11 +192,12 @@ class Console:
                 self._let_go()
                 self._requests.request(verb)
 
-    def _aim(self, ray: Message) -> Aim:
+    def _aim(self, pointing: Message) -> Aim:
         ground = ground_under(Body.of(self._client.status.state).frames())
+        ray = pointing["ray"]
         origin, direction = (np.array(ray[name], float) for name in ("origin", "direction"))
         sight = Sight(self._stage.scene, self._scenery, ground)
-        return sight.aim(origin, direction, self._client.carrying, ray["down"])
+        return sight.aim(origin, direction, self._client.carrying, pointing["down"])
 
     def _state(self, page: _Page) -> Message:
         with self._lock:
@@ -211,11 +214,11 @@ class Console:
             }
         if not status:
             alarm = f"{self._requests.alarm} {_NO_CONTROLLER}".strip()
-            return state | {"mode": "Unknown", "alarm": alarm, "engaged": False, "hands": {}}
+            return state | {"mode": "Unknown", "alarm": alarm, "engaged": False}
         return state | self._describe(status.state) | self._view(page, status)
 
     def _describe(self, state: State) -> Message:
-        robot = "Real robot" if state.hardware else "Simulator"
+        robot = "Robot" if state.hardware else "Simulator"
         return {
             "mode": f"{robot}, {state.mode.name.lower()}: {state.reason}",
             "alarm": state.alarm or self._requests.alarm,
@@ -224,16 +227,19 @@ class Console:
         }
 
     def _view(self, page: _Page, status: Status) -> Message:
-        frames = Body.of(status.state).frames()
+        body = Body.of(status.state)
+        if not np.isfinite(np.hstack(body)).all():
+            return {}
+        frames = body.frames()
         ground = ground_under(frames)
         last = ground if page.subject is None else page.subject
         page.subject = last + _CAMERA_EASE * (ground - last)
         picture = self._stage.picture(
             frames, page.subject, self._scenery, (status.target, status.mask)
         )
-        hands = zip(digit.SIDES, status.hands.tolist(), strict=True)
-        free = status.state.mode == Mode.ENGAGED and self._client.carrying is None
-        view = {"picture": picture, "hands": dict(hands) if free else {}}
+        view: Message = {"picture": picture, "carrying": self._client.carrying is not None}
+        if status.state.mode == Mode.ENGAGED and not view["carrying"]:
+            view["hands"] = dict(zip(digit.SIDES, status.hands.tolist(), strict=True))
         if page.hover and self._handle.holder is page:
             with suppress(MhcError):  # a click there would say why not
                 aim = self._aim(page.hover)

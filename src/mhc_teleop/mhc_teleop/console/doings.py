@@ -5,17 +5,17 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from mhc_core import pose
-from mhc_core.client import Client, Motion
+from mhc_core import digit, pose
+from mhc_core.client import Client
 from mhc_core.clip import Clip
 from mhc_core.directive import Directive
 from mhc_core.errors import MhcError
+from mhc_core.motion import Motion, Play
 from mhc_core.robot import Status
+from mhc_core.skills.skill import Skill
 from mhc_teleop.console import steering
 from mhc_teleop.console.aim import Aim
 from mhc_teleop.console.tour import Tour
-
-_CARRYING = "the arms are holding a box; set it down first"
 
 
 class Doings:
@@ -53,6 +53,8 @@ class Doings:
 
     def steer(self, directive: Directive) -> None:
         """Call this again and again: the controller soon drops a source that is silent."""
+        if (pose.mask_of(directive.names) & pose.ARMS).any():
+            self._need_arms()
         if directive.names:
             self.end("tour", "errand")
         if directive.names or self._steering.names:
@@ -67,24 +69,25 @@ class Doings:
         if not targets:
             self.end("reach")
             return
-        self.need_arms()
+        self._need_arms()
         self.end("tour", "errand")
-        self._start("reach", self._client.reach(**targets, frame="world"))
+        left, right = map(targets.get, digit.SIDES)
+        self._start("reach", self._client.reach(left, right, frame="world"))
 
-    def need_arms(self) -> None:
+    def _need_arms(self) -> None:
         if self._client.carrying is not None:
-            raise MhcError(_CARRYING)
+            raise MhcError("the arms are holding a box; set it down first")
 
     def play(self, clip: Clip, only: np.ndarray, loop: bool) -> None:
         if (only & pose.ARMS).any():
-            self.need_arms()
+            self._need_arms()
         self.end("tour", "errand")
         self._start("clip", self._client.play(clip, only, loop))
 
     def follow(self, only: np.ndarray) -> None:
-        if motion := self._motions.get("clip"):
+        if isinstance(motion := self._motions.get("clip"), Play):
             if (only & pose.ARMS).any():
-                self.need_arms()
+                self._need_arms()
             motion.only(only)
 
     def run_errand(self, aim: Aim) -> None:
@@ -97,8 +100,11 @@ class Doings:
         self._next_act()
 
     def _next_act(self) -> None:
-        if self._tour and (act := next(self._tour, None)):
-            self._caption, self._motions["tour"] = act
+        try:
+            if self._tour and (act := next(self._tour, None)):
+                self._caption, self._motions["tour"] = act
+        except MhcError as error:
+            self._notify(f"The tour ended: {error}")
 
     def watch(self, status: Status) -> None:
         """Tells the user of whatever failed or was refused."""
@@ -118,8 +124,7 @@ class Doings:
         self._refusal = refusal
 
     def describe(self, status: Status) -> str:
-        if self.errand:
-            motion = self._motions["errand"]
+        if self.errand and isinstance(motion := self._motions.get("errand"), Skill):
             words = f"{self.errand.words}: {motion.stage}, {motion.remaining:.1f} m to go"
         elif "tour" in self._motions:
             words = self._caption

@@ -3,7 +3,8 @@
 from collections.abc import Generator
 
 from mhc_core import pose
-from mhc_core.client import Client, Motion
+from mhc_core.client import Client
+from mhc_core.motion import Motion
 
 Tour = Generator[tuple[str, Motion], None, None]
 

@@ -39,9 +39,7 @@ class _StampedListener:
                 context=self._context,
                 start_parameter_services=False,
             )
-        self._node.create_subscription(
-            TwistStamped, topic, lambda message: owner.follow(message.twist), STREAM
-        )
+        self._node.create_subscription(TwistStamped, topic, owner.follow, STREAM)
         self._thread = threading.Thread(target=self._spin, daemon=True)
         self._thread.start()
 
@@ -99,7 +97,8 @@ class TeleopNode(InputNode):
             self._has_pad = False
             self.warn(_LOST_PAD)
 
-    def follow(self, twist: Twist) -> None:
+    def follow(self, message: Twist | TwistStamped) -> None:
+        twist = getattr(message, "twist", message)
         fields = {"vx": twist.linear.x, "vy": twist.linear.y, "turn_rate": twist.angular.z}
         try:
             self.send(Directive.holding(fields, "cmd_vel", _CMD_VEL_PRIORITY))

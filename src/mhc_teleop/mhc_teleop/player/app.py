@@ -22,7 +22,7 @@ from mhc_teleop.web.server import PageServer, heard_within
 from mhc_teleop.web.stage import Stage
 
 _OWN = "own"  # the key of the clip that the command named
-_REPORT_SECONDS, _IDLE_SECONDS = 0.25, 1.0
+_REPORT_SECONDS, _IDLE_SECONDS = 0.25, 0.1
 
 
 class _Reel:
@@ -65,8 +65,7 @@ class _Viewing:
                 if (take := self._take) and self._reported < take.steps:
                     self._simulate(take)
                 else:
-                    self._send()  # a sign of life
-                    self._answer(_IDLE_SECONDS, until_busy=True)
+                    self._answer(_IDLE_SECONDS)
         finally:
             self._discard_reel()
 
@@ -81,14 +80,12 @@ class _Viewing:
         self._send(progress=readout.progress(take, self._reported, take.ready))
         self._reported = take.ready
 
-    def _answer(self, seconds: float, until_busy: bool = False) -> None:
+    def _answer(self, seconds: float) -> None:
         for message in heard_within(self._connection, seconds):
             try:
                 self._obey(message)
             except MhcError as error:
                 self._send(notice=f"Not done: {error}")
-            if until_busy and self._take and not self._reported:
-                return
 
     def _obey(self, message: Any) -> None:
         match message:
@@ -116,7 +113,7 @@ class _Viewing:
         other = None if key == _OWN else self._player.library.load(key)
         self._take, self._steps = programme.begin(other, mask_of_parts(parts))
         self._bones, self._reported = self._take.bones(), 0
-        self._send(take=readout.heading(self._take, f"policy {programme.policy.name}"))
+        self._send(take=readout.heading(self._take, programme.policy))
 
     def _show(self, step: int) -> dict[str, Any]:
         take = self._take

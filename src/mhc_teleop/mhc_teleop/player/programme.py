@@ -10,7 +10,7 @@ import numpy as np
 from mhc_core.clip import Clip, load_clip
 from mhc_core.errors import MhcError
 from mhc_core.files import require_file
-from mhc_sim.evaluation.episode import replay
+from mhc_sim.evaluation.running import replay
 from mhc_sim.local import LocalClient
 from mhc_sim.scenes.world import load_scene
 from mhc_teleop.player.take import Fall, Take, perform

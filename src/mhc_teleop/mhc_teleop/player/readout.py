@@ -1,10 +1,12 @@
 """What the player's page shows of a take: the timeline's series, its marks and its figures."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mhc_core import pose
+from mhc_core.control.policy import shipped_policies
 from mhc_core.robot.kinematics import KEYPOINTS
 from mhc_teleop.player.take import Take
 
@@ -42,11 +44,13 @@ def _marks(take: Take) -> list[Message]:
     return marks + sorted(_warnings(take), key=lambda mark: mark["start"] or 0)
 
 
-def heading(take: Take, about: str) -> Message:
-    origin = take.clip and take.clip.origin
+def heading(take: Take, policy: Path) -> Message:
+    shipped = {file: name for name, file in shipped_policies().items()}
+    source = take.clip.origin.source if take.clip and take.clip.origin else ""
     return {
         "name": take.name,
-        "about": about + (f"; from {origin.source}" if origin and origin.source else ""),
+        "about": f"policy {shipped.get(policy, policy)}"
+        + f"; from {Path(source).name}" * bool(source),
         "steps": take.steps,
         "rate": pose.RATE_HZ,
         "keypoints": [name.replace("_", " ") for name in KEYPOINTS],

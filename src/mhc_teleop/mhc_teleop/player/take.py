@@ -42,9 +42,10 @@ class Take:
     def planned(cls, client: LocalClient, clip: Clip, only: np.ndarray | bool = True) -> "Take":
         """Step n is the clip's frame n. `perform` fills it in."""
         steps, model = len(clip.pose), client.simulator.robots.model
-        body = (np.zeros((steps, width)) for width in (len(digit.MOTORS + digit.JOINTS), 3, 3))
+        angles = np.zeros((steps, len(digit.MOTORS + digit.JOINTS)))
+        position, attitude = np.zeros((2, steps, 3))
         feet_down, ground = np.zeros((steps, 2), bool), np.zeros(steps)
-        trace = Trace(clip.pose, clip.mask & only, *body, feet_down=feet_down, ground=ground)
+        trace = Trace(clip.pose, clip.mask & only, angles, position, attitude, feet_down, ground)
         scenery = np.zeros((steps, *client.simulator.scene_poses().shape), np.float32)
         qpos = np.zeros((steps, model.nq), np.float32)
         return cls(clip.name, trace, clip, np.arange(steps), model, qpos, scenery)
@@ -87,7 +88,7 @@ def perform(take: Take, client: LocalClient) -> Iterator[None]:
     trace, simulator = take.trace, client.simulator
     feet_down, ground = np.asarray(trace.feet_down), np.asarray(trace.ground)
     client.sleep(_SETTLE_SECONDS)
-    motion = client.play(take.clip, trace.mask.any(axis=0))
+    motion = client.play(take.clip, np.asarray(trace.mask.any(axis=0)))
     while motion.leading_in and not motion.done:
         client.next_status()
     for step in range(take.steps):

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
-from trimesh import Trimesh, util
 
 from mhc_core import digit, pose, rotations
 from mhc_core.robot import State, kinematics
 from mhc_core.robot.kinematics import Frame
 from mhc_core.robot.shapes import SHAPES, STEEL
 from mhc_teleop.web import meshes
+from mhc_teleop.web.meshes import Mesh
 
 _BESIDE = np.array([0.0, 0.9, 0.0])  # where the ghost stands, with the human on the other side
 _FLOOR = '<mujoco><worldbody><geom type="plane" size="0 0 1"/></worldbody></mujoco>'
@@ -54,7 +54,7 @@ def _matrices(positions: np.ndarray, axes: np.ndarray) -> np.ndarray:
 
 def _sticks(ends: np.ndarray, radius: float) -> np.ndarray:
     spans = ends[:, 1] - ends[:, 0] + 1e-9
-    axes = rotations.quaternion_matrix(rotations.between(np.eye(3)[2], spans)) * radius
+    axes = meshes.along(spans) * radius
     axes[..., 2] = spans
     return _matrices(ends[:, 0], axes)
 
@@ -96,12 +96,12 @@ class Stage:
         self.scene = scene or mujoco.MjModel.from_xml_string(_FLOOR)
         self._meshes: list[dict[str, str]] = []
         self._level: float | None = None  # of the floor that takes shadows
-        stick = self._add(meshes.stick(), smooth=False)
+        stick = self._add(meshes.cylinder(1, 0, 1))
         self.furniture = {
             "robot": self._robot_parts(stick),
             "scene": self._scene_parts(),
             "stick": stick,
-            "ball": self._add(meshes.ball(), smooth=True),
+            "ball": self._add(meshes.capsule(1)),
             "meshes": self._meshes,
             "level": self._level,
         }
@@ -109,27 +109,19 @@ class Stage:
         mujoco.mj_kinematics(self.scene, data)
         self.still = np.hstack([data.xpos, data.xquat])  # the bodies as the scene's file has them
 
-    def _add(self, mesh: Trimesh, smooth: bool) -> int:
+    def _add(self, mesh: Mesh) -> int:
         arrays = {"vertices": _packed(mesh.vertices), "faces": _packed(mesh.faces, "<u4")}
-        if smooth:
-            normals = np.zeros_like(mesh.vertices)
-            np.add.at(normals, mesh.faces, mesh.face_normals[:, None])
-            arrays["normals"] = _packed(normals)
-        self._meshes.append(arrays)
+        self._meshes.append(arrays | ({"normals": _packed(mesh.normals())} if mesh.smooth else {}))
         return len(self._meshes) - 1
 
     def _robot_parts(self, stick: int) -> list[dict[str, Any]]:
         alike = defaultdict(list)
         for shape in SHAPES.values():
-            mesh, smooth = meshes.of_shape(shape)
-            alike[list(digit.LINKS).index(shape.link), shape.colour, smooth].append(mesh)
+            mesh = meshes.of_shape(shape)
+            alike[list(digit.LINKS).index(shape.link), shape.colour, mesh.smooth].append(mesh)
         parts = [
-            {
-                "body": body,
-                "colour": (*colour, 1),
-                "mesh": self._add(util.concatenate(group), smooth),
-            }
-            for (body, colour, smooth), group in alike.items()
+            {"body": body, "colour": (*colour, 1), "mesh": self._add(Mesh.joined(group))}
+            for (body, colour, _), group in alike.items()
         ]
         rods = range(len(digit.LINKS), len(digit.LINKS) + len(digit.RODS))
         return parts + [{"body": body, "colour": (*STEEL, 1), "mesh": stick} for body in rods]
@@ -137,13 +129,12 @@ class Stage:
     def _scene_parts(self) -> list[dict[str, Any]]:
         model, parts = self.scene, []
         for geom in np.flatnonzero(model.geom_group < _SHOWN_GROUPS).tolist():
-            mesh, smooth = meshes.of_geom(model, geom)
             turn = rotations.quaternion_matrix(model.geom_quat[geom])
             floor = model.geom_type[geom] == mujoco.mjtGeom.mjGEOM_PLANE and turn[2, 2] > 0.999
             if floor:
                 self._level = float(model.geom_pos[geom, 2])
             if (colour := _colour(model, geom))[3]:
-                index = self._add(meshes.moved(mesh, model.geom_pos[geom], turn), smooth)
+                index = self._add(meshes.of_geom(model, geom).moved(model.geom_pos[geom], turn))
                 body = int(model.geom_bodyid[geom])
                 parts.append({"body": body, "colour": colour, "mesh": index, "floor": bool(floor)})
         return parts

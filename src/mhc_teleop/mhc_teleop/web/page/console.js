@@ -7,14 +7,16 @@ import { Steering } from "./steering.js";
 import { View } from "./view.js";
 import { chosenParts, download, find, make, notify, offerClips, write } from "./widgets.js";
 
-const STALE_MS = 500, FOCUS_MS = 400, RETRY_MS = 10_000;
+const STALE_MS = 500, DEAD_MS = 5000, FOCUS_MS = 400, RETRY_MS = 10_000;
 const AIM = [0, 0.55, 0.55, 0.5], GOAL = [0, 0.55, 0.55, 1];
 const NO_SERVER = "No connection to the console's server. Trying again.";
 const NOT_SENT = "The emergency stop did NOT reach the console's server. Use the robot's own.";
 
 const view = new View(find("view")), steering = new Steering();
-const pointer = new Pointer(view, mayPoint, ray => act("click", { ray }));
-const link = new Link({ stage, notices: texts => texts.forEach(notify), state: show, lost });
+const click = ray => act("click", { ray, down: find("down").checked });
+const pointer = new Pointer(view, mayPoint, click);
+const notices = texts => texts.forEach(notify);
+const link = new Link({ stage, notices, state: show, lost }, DEAD_MS);
 let state = null; // the latest, or null while there is no word from the server
 let staleTimer, focusedAt = -Infinity, unansweredAt = null;
 
@@ -57,6 +59,7 @@ function describe(mode, doing, alarm, usable, stale) {
   write(find("mode"), mode);
   write(find("doing"), doing);
   write(find("alarm"), alarm);
+  if (!usable) find("controls").querySelector(":focus")?.blur(); // or it would swallow the keys
   find("controls").disabled = !usable;
   document.body.classList.toggle("stale", stale);
 }
@@ -77,12 +80,15 @@ function show(next) {
   if (attended()) {
     const fields = steering.read(state.stamp);
     if (steering.travelling) pointer.rest(); // the hands cannot stay behind
-    act("hold", { fields, arms: steering.arms, targets: pointer.targets, hover: pointer.hover });
+    const { targets, ray } = pointer;
+    act("hold", { fields, arms: steering.arms, targets, ray, down: find("down").checked });
   }
   describe(state.mode, state.doing, state.alarm, state.engaged && !state.taken, !state.picture);
   write(find("hint"), hint());
   for (const element of document.querySelectorAll(".simulated")) element.hidden = !state.simulated;
-  pointer.hands = state.hands;
+  find("carrying").hidden = !state.carrying;
+  find("down").checked &&= Boolean(state.carrying);
+  pointer.hands = state.hands ?? {};
   const marks = [[state.aim?.point, AIM], [state.goal, GOAL]].filter(([centre]) => centre);
   const balls = marks.map(([centre, colour]) => ({ centre, colour, radius: 0.05 }));
   if (state.picture) view.show(state.picture, [...pointer.balls, ...balls]);
@@ -131,7 +137,8 @@ for (const verb of ["stop", "emergency"]) {
   find(verb).onpointerdown = () => stop(verb);
   find(verb).onclick = event => event.detail || stop(verb);
 }
-for (const verb of ["engage", "disengage", "reset", "end"]) find(verb).onclick = () => act(verb);
+find("disengage").onclick = () => stop("disengage");
+for (const verb of ["engage", "reset", "end"]) find(verb).onclick = () => act(verb);
 find("play").onclick = () => act("play", {
   clip: find("clip").value, parts: chosenParts(), loop: find("loop").checked,
 });

@@ -1,14 +1,14 @@
 // The page's connection to its server, which it makes again whenever it is lost.
 
 const RETRY_MS = 500;
-const SILENT_MS = 5000; // a connection this quiet is dead, whether or not it says so
 
 export class Link {
   #socket; #watchdog;
 
   // `listeners` has a function for each key of the server's messages, and `file` and `lost`.
-  constructor(listeners) {
-    this.listeners = listeners;
+  // A connection that is quiet for `patience` milliseconds is dead, whether or not it says so.
+  constructor(listeners, patience = null) {
+    Object.assign(this, { listeners, patience });
     this.#connect();
   }
 
@@ -26,7 +26,7 @@ export class Link {
       clearTimeout(this.#watchdog);
       if (data instanceof Blob) this.listeners.file(data);
       else for (const [key, value] of Object.entries(JSON.parse(data))) this.listeners[key](value);
-      this.#watchdog = setTimeout(drop, SILENT_MS);
+      if (this.patience) this.#watchdog = setTimeout(drop, this.patience);
     };
   }
 

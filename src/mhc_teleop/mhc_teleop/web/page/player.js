@@ -59,7 +59,8 @@ function progress({ steps = take.steps, figures = "", done = false, marks, ...se
 
 function markRow({ kind, start, text }) {
   const words = start === null ? text : `${seconds(start)}: ${text}`;
-  return make("li", {}, make("button", { className: kind, onclick: () => pauseAt(start ?? 0) }, words));
+  const onclick = () => pauseAt(start ?? 0);
+  return make("li", {}, make("button", { className: kind, onclick }, words));
 }
 
 function lost() {

@@ -7,7 +7,7 @@ const FREE = [1, 0.79, 0.16, 0.55], HELD = [1, 0.6, 0, 0.9];
 
 export class Pointer {
   targets = {}; // by side, for the hands that have been dragged
-  hover = null; // the line of sight under the pointer
+  ray = null; // the line of sight under the pointer
   hands = {}; // by side, where the robot's are
   #dragged = null;
   #pressed = null;
@@ -25,7 +25,7 @@ export class Pointer {
       const ray = camera.ray(event), { x, y } = this.#pressed ?? event;
       if (Math.hypot(event.x - x, event.y - y) > CLICK_PIXELS) this.#pressed = null;
       const overHand = this.#dragged || this.#handUnder(ray);
-      this.hover = overHand || event.buttons ? null : { ...ray, down: event.shiftKey };
+      this.ray = overHand || event.buttons ? null : ray;
       canvas.style.cursor = overHand ? "move" : "";
       if (!this.#dragged) return;
       event.preventDefault(); // the camera stays
@@ -34,11 +34,11 @@ export class Pointer {
       this.targets[side] = add(ray.origin, ray.direction, depth);
     });
     listen("pointerup", event => {
-      if (this.#pressed) onClick({ ...camera.ray(event), down: event.shiftKey });
+      if (this.#pressed) onClick(camera.ray(event));
       this.#dragged = this.#pressed = null;
     });
     listen("pointercancel", () => this.#dragged = this.#pressed = null);
-    listen("pointerleave", () => this.hover = null);
+    listen("pointerleave", () => this.ray = null);
   }
 
   #ball(side) {

@@ -19,8 +19,8 @@ export class Steering {
   }
 
   #slider(setting) {
-    const { label, low, high, more, less, leftward } = setting;
-    const range = make("input", { type: "range", min: low, max: high, step: 0.01, ariaLabel: label });
+    const { label, low: min, high: max, more, less, leftward } = setting;
+    const range = make("input", { type: "range", min, max, step: 0.01, ariaLabel: label });
     const box = make("input", { inputMode: "decimal", ariaLabel: `${label} value` });
     const keys = make("small", {}, ` ${more[0]} ${less[0]}`);
     const slider = { ...setting, range, box, row: [make("label", {}, label, keys), range, box] };
@@ -31,8 +31,8 @@ export class Steering {
     box.onkeydown = ({ key }) => {
       if (key !== "Enter") return;
       const value = Number(box.value.trim().replace(",", ".") || NaN);
-      const valid = value >= low && value <= high;
-      if (!valid) notify(`${label} is "${box.value}"; valid: ${low} to ${high}`);
+      const valid = value >= min && value <= max;
+      if (!valid) notify(`${label} is "${box.value}"; valid: ${min} to ${max}`);
       this.#set(slider, valid ? value : slider.value);
     };
     return slider;

@@ -5,17 +5,18 @@ import { clamp } from "./vectors.js";
 const LEFT = 84, RIGHT = 8, TOP = 8, LANE = 11, AXIS = 14; // pixels
 const IN_MEMORY = { willReadFrequently: true }; // so that it does not queue behind the 3D view
 const LANES = [
-  ["left, asked", "asked", 0], ["made", "made", 0], ["right, asked", "asked", 1], ["made", "made", 1],
+  ["left, asked", "asked", 0], ["made", "made", 0],
+  ["right, asked", "asked", 1], ["made", "made", 1],
 ];
 const INK = {
   asked: "#5a99ff", made: "#007a7a", worst: "#b6dada", mean: "#007a7a", text: "#5c6670",
   fall: "#c62828", warning: "#ffb300", paper: "#f1f3f5", cursor: "#1c2126",
 };
 
-// The least of 1, 2 or 5 times a power of ten that is no less than `value`.
-function tidy(value) {
+// The least of the factors times a power of ten that is no less than `value`.
+function tidy(value, factors = [1, 2, 5, 10]) {
   const power = 10 ** Math.floor(Math.log10(value));
-  return power * [1, 2, 5, 10].find(factor => power * factor >= value);
+  return power * factors.find(factor => power * factor >= value);
 }
 
 export class Timeline {
@@ -46,7 +47,8 @@ export class Timeline {
 
   plot(take) {
     this.#take = take;
-    const { clientWidth, clientHeight } = this.canvas, pen = this.#chart.getContext("2d", IN_MEMORY);
+    const { clientWidth, clientHeight } = this.canvas;
+    const pen = this.#chart.getContext("2d", IN_MEMORY);
     for (const canvas of [this.canvas, this.#chart]) {
       [canvas.width, canvas.height] = [clientWidth, clientHeight].map(n => n * devicePixelRatio);
     }
@@ -68,7 +70,8 @@ export class Timeline {
   }
 
   #errors(pen, bottom) {
-    const take = this.#take, top = tidy(take.worst.reduce((a, b) => Math.max(a, b), 0.02));
+    const take = this.#take, peak = take.worst.reduce((a, b) => Math.max(a, b), 0.02);
+    const top = tidy(peak, [1, 1.5, 2, 3, 4, 6, 8, 10]);
     pen.fillStyle = INK.paper;
     pen.fillRect(LEFT, TOP, this.#width, bottom - TOP);
     for (const name of ["worst", "mean"]) {
@@ -125,6 +128,7 @@ export class Timeline {
     const pen = this.canvas.getContext("2d", IN_MEMORY);
     pen.drawImage(this.#chart, 0, 0);
     pen.fillStyle = INK.cursor;
-    pen.fillRect((this.#x(step) - 1) * devicePixelRatio, 0, 2 * devicePixelRatio, this.canvas.height);
+    const scale = devicePixelRatio;
+    pen.fillRect((this.#x(step) - 1) * scale, 0, 2 * scale, this.canvas.height);
   }
 }

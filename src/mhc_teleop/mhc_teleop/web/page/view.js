@@ -2,12 +2,15 @@
 
 import { Camera } from "./camera.js";
 
+const SLOW_MS = 40, LONGEST_REST_MS = 500;
+
 export class View {
   #worker = new Worker("drawing.js", { type: "module" });
   #hidden = {}; // "ghost" and "human" may be left out
   #picture = null;
   #balls = [];
   #drawn = ""; // the last frame that was asked for
+  #busy = false;
   #waiting = []; // a function for each frame that the worker owes
 
   constructor(canvas) {
@@ -18,7 +21,6 @@ export class View {
     this.#worker.onmessage = ({ data }) => {
       if (data.blind) return canvas.after("This browser has no WebGL 2, so nothing is drawn.");
       this.#waiting.shift()(data.photo);
-      this.#refresh();
     };
     new ResizeObserver(() => this.#refresh()).observe(canvas);
   }
@@ -63,10 +65,19 @@ export class View {
     return new Promise(resolve => this.#waiting.push(resolve));
   }
 
-  // One frame at a time, and none while nothing changes.
-  #refresh() {
-    if (!this.#picture || this.#waiting.length) return;
+  // One frame at a time, and none while nothing changes. A slow frame is followed by a rest, since
+  // drawing in software takes the processor from the controller.
+  async #refresh() {
+    if (!this.#picture || this.#busy) return;
     const frame = this.#frame();
-    if (JSON.stringify(frame) !== this.#drawn) this.#draw(frame, false);
+    if (JSON.stringify(frame) === this.#drawn) return;
+    const began = performance.now();
+    this.#busy = true;
+    await this.#draw(frame, false);
+    const took = performance.now() - began;
+    setTimeout(() => {
+      this.#busy = false;
+      this.#refresh();
+    }, Math.min(took > SLOW_MS ? took : 0, LONGEST_REST_MS));
   }
 }

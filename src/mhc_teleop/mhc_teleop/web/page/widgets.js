@@ -39,4 +39,6 @@ export function offerClips({ clips, parts }) {
   )));
 }
 
-export const chosenParts = () => [...find("parts").querySelectorAll(":checked")].map(box => box.value);
+export function chosenParts() {
+  return [...find("parts").querySelectorAll(":checked")].map(box => box.value);
+}
