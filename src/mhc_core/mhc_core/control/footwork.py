@@ -9,7 +9,6 @@ import math
 import numpy as np
 
 from mhc_core import digit, pose
-from mhc_core.control.blender import JUMP
 from mhc_core.control.limits import HardwareLimits
 from mhc_core.robot import skeleton
 
@@ -18,12 +17,16 @@ _FARTHEST_SUPPORT = 0.22  # m from under the base
 _FARTHEST_CROSSING = 0.12  # m of a foot over the middle
 _LEAST_DEPTH = 0.5  # m of the lower foot under the base
 
-_SMOOTHING = pose.DT / 0.25
+_EVERY = 3  # steps from one look to the next, which is often enough for a running mean
+_SECONDS = _EVERY * pose.DT
+_SMOOTHING = 1 - math.exp(-_SECONDS / 0.25)
 _LIFTED = 0.1  # m over the other foot, where a foot bears no weight at all
-_CALM_STEPS = pose.RATE_HZ
-_SWING = np.array([pose.indices((f"{side}_hip_pitch", f"{side}_knee")) for side in digit.SIDES])
-_HIP_YAWS = pose.indices(f"{side}_hip_yaw" for side in digit.SIDES)
-_LONGEST_MOVE = JUMP[pose.INDEX["vx"]]  # m of a foot in one step; more is a new directive
+_CALM_LOOKS = round(1 / _SECONDS)
+_HIP_YAWS, _HIP_PITCHES, _KNEES = (
+    np.array(pose.indices(f"{side}_{name}" for side in digit.SIDES))
+    for name in ("hip_yaw", "hip_pitch", "knee")
+)
+_FASTEST_FOOT = 4.0  # m/s; more is the jump to a new directive
 
 
 def _support(lower: complex, upper: complex, lift: float) -> complex:
@@ -37,7 +40,7 @@ class _Gait:
 
     def __init__(self) -> None:
         self._last: tuple[list[complex], list[float]] | None = None
-        self._support, self._crossing, self._free_steps = 0j, -digit.SOLE_HALF_SIZE[0], 0
+        self._support, self._crossing, self._free_looks = 0j, -digit.SOLE_HALF_SIZE[0], 0
         self.velocity, self.turn_rate, self.height = 0j, 0.0, digit.STAND_HEIGHT
 
     def follow(self, feet: list[list[float]], yaws: list[float], given: list[bool]) -> None:
@@ -48,16 +51,16 @@ class _Gait:
         planted = lower if all(given) else given.index(True)
         last_spots, last_yaws = self._last or (spots, yaws)
         move, turn = last_spots[planted] - spots[planted], yaws[planted] - last_yaws[planted]
-        if abs(move) > _LONGEST_MOVE:
+        if abs(move) > _FASTEST_FOOT * _SECONDS:
             move = turn = 0
         self._last, self.height = (spots, yaws), depths[lower]
         self._support += _SMOOTHING * (support - self._support)
         self._crossing += _SMOOTHING * (max(-spots[0].imag, spots[1].imag) - self._crossing)
-        self.velocity += _SMOOTHING * (move / pose.DT - self.velocity)
-        self.turn_rate += _SMOOTHING * (turn / pose.DT - self.turn_rate)
+        self.velocity += _SMOOTHING * (move / _SECONDS - self.velocity)
+        self.turn_rate += _SMOOTHING * (turn / _SECONDS - self.turn_rate)
 
-    def is_out_of_bounds(self, limits: HardwareLimits | None) -> bool:
-        """Call once a step. It stays so for a second, or the legs would come and go in a stride."""
+    def judge(self, limits: HardwareLimits | None) -> None:
+        """It stays out of bounds for a second, or the legs would come and go within a stride."""
         speed, turn_rate = (limits.max_speed, limits.max_turn_rate) if limits else (math.inf,) * 2
         within = (
             abs(self._support) < _FARTHEST_SUPPORT
@@ -66,37 +69,46 @@ class _Gait:
             and abs(self.velocity) <= speed
             and abs(self.turn_rate) <= turn_rate
         )
-        self._free_steps = self._free_steps - 1 if within else _CALM_STEPS
-        return self._free_steps > 0
+        self._free_looks = self._free_looks - 1 if within else _CALM_LOOKS
+
+    @property
+    def out_of_bounds(self) -> bool:
+        return self._free_looks > 0
 
 
 class Footwork:
-    """For `count` robots side by side."""
+    """For any number of robots side by side."""
 
     def __init__(self, count: int) -> None:
-        self._gaits = [_Gait() for _ in range(count)]
-        self._followed = np.zeros(count, bool)
+        self._robots = np.arange(count)
+        self._gaits: dict[int, _Gait] = {}  # of the robots that are given a leg's swing
+        self._steps = 0
 
     def reset(self, which: np.ndarray | slice = slice(None)) -> None:
-        self._followed[which] = False
+        for robot in self._robots[which].tolist():
+            self._gaits.pop(robot, None)
 
     def step(self, target: np.ndarray, mask: np.ndarray, limits: HardwareLimits | None) -> bool:
         """Changes `target` and `mask` in place, and returns whether it did.
 
         In place of its legs, a robot is asked for the travel and the height that they imply.
         """
-        legs = mask.take(_SWING[:, 0], axis=1) & mask.take(_SWING[:, 1], axis=1)
-        followed, self._followed = self._followed, legs[:, 0] | legs[:, 1]
-        if not (robots := self._followed.nonzero()[0].tolist()):
+        legs = mask.take(_HIP_PITCHES, axis=1) & mask.take(_KNEES, axis=1)
+        self._gaits = {r: self._gaits.get(r) or _Gait() for r in legs.nonzero()[0].tolist()}
+        if not self._gaits:
+            self._steps = 0
             return False
-        filled, changed = np.where(mask, target, pose.REST), False
-        feet = skeleton.feet(filled[:, pose.ANGLES], filled[:, pose.LEAN]).tolist()
-        yaws, given = filled.take(_HIP_YAWS, axis=1).tolist(), legs.tolist()
-        for robot in robots:
-            gait = self._gaits[robot] = self._gaits[robot] if followed[robot] else _Gait()
-            gait.follow(feet[robot], yaws[robot], given[robot])
-            if gait.is_out_of_bounds(limits):
-                root = gait.velocity.real, gait.velocity.imag, gait.turn_rate, 0, 0, gait.height
-                np.copyto(target[robot, pose.ROOT], root, where=~mask[robot, pose.ROOT])
-                mask[robot], changed = mask[robot] & ~pose.LEGS | pose.ROOT_MASK, True
-        return changed
+        if self._steps % _EVERY == 0:
+            filled = np.where(mask, target, pose.REST)
+            feet = skeleton.feet(filled[:, pose.ANGLES], filled[:, pose.LEAN]).tolist()
+            yaws, given = filled.take(_HIP_YAWS, axis=1).tolist(), legs.tolist()
+            for robot, gait in self._gaits.items():
+                gait.follow(feet[robot], yaws[robot], given[robot])
+                gait.judge(limits)
+        self._steps += 1
+        freed = {robot: gait for robot, gait in self._gaits.items() if gait.out_of_bounds}
+        for robot, gait in freed.items():
+            root = gait.velocity.real, gait.velocity.imag, gait.turn_rate, 0, 0, gait.height
+            np.copyto(target[robot, pose.ROOT], root, where=~mask[robot, pose.ROOT])
+            mask[robot] = mask[robot] & ~pose.LEGS | pose.ROOT_MASK
+        return bool(freed)

@@ -15,7 +15,8 @@ from mhc_core.robot import Sensors, hull
 
 MARGIN, LEG_MARGIN = 0.015, 0.03  # m; the second is of an arm from a leg, which moves unasked
 
-_MARGINS = np.where(hull.KINDS == "arm, leg", LEG_MARGIN, MARGIN)[: hull.ACTUAL_LEGS.start]
+_MARGINS = np.where(hull.KINDS == "arm, leg", LEG_MARGIN, MARGIN)
+_MARGINS[: hull.ACTUAL_LEGS] = -np.inf  # the reflex looks after those
 _CLOSING = 0.5  # of a gap, in one step
 _OPENING = 0.012  # m in one step, at most, of a gap that is too narrow
 _FORESIGHT = 0.06  # s by which the legs' motion is carried forward
@@ -62,11 +63,11 @@ def _free_caught_arms(angles: np.ndarray, measured: np.ndarray) -> None:
 
 def _keep_clear(angles: np.ndarray, steps: np.ndarray, ours: np.ndarray, gaps: hull.Gaps) -> None:
     """Changes `steps` in place."""
-    least = np.minimum(_CLOSING * (_MARGINS - gaps.widths[:, : len(_MARGINS)]), _OPENING)
-    near = least > -_LONGEST_LEVER * np.abs(steps).max(axis=1, keepdims=True)
-    for robot in near.any(axis=1).nonzero()[0].tolist():
+    least = np.minimum(_CLOSING * (_MARGINS[: gaps.widths.shape[1]] - gaps.widths), _OPENING)
+    moves = np.abs(steps).max(axis=1)
+    for robot in (least.max(axis=1) > -_LONGEST_LEVER * moves).nonzero()[0].tolist():
         step = steps[robot]
-        pairs = (least[robot] > -_LONGEST_LEVER * max(np.abs(step).max(), _SWERVE)).nonzero()[0]
+        pairs = (least[robot] > -_LONGEST_LEVER * max(moves[robot], _SWERVE)).nonzero()[0]
         slopes, needed = gaps.slopes(robot, pairs) * ours[robot], least[robot, pairs]
         if (slopes @ step < needed).any():
             pace = np.maximum(_largest(step), _SWERVE)
@@ -84,16 +85,22 @@ class Guard:
         self._wanted = np.zeros_like(self._angles)
         self._started = np.zeros((count, 1), bool)
         self._detours: dict[int, list[Detour]] = {}  # of the robots that are off their targets
+        self._at_rest = False  # every robot's arms are, and so can hit nothing while it is upright
         self.gaps = hull.Gaps(self._angles, self._angles)  # as of the last step
 
     def reset(self, which: np.ndarray | slice = slice(None)) -> None:
-        self._started[which] = False
+        self._started[which] = self._at_rest = False
         for robot in (~self._started).nonzero()[0].tolist():
             self._detours.pop(robot, None)
 
     def step(self, target: np.ndarray, mask: np.ndarray, sensors: Sensors) -> np.ndarray:
         """Changes `target` and `mask` in place, and returns which angles it changed."""
         measured, given = sensors["motor_position"], mask[:, pose.ANGLES]
+        actual = measured + _FORESIGHT * sensors["motor_velocity"]
+        used = mask.any(axis=0)
+        if self._at_rest and not (used > pose.TRAVEL_MASK).any():
+            self.gaps, self._started[:] = hull.Gaps(actual, actual, hull.ACTUAL_LEGS), False
+            return np.zeros_like(given)
         ours = given | _ARMS  # free arms are at rest, and may be moved; free legs may not
         wanted = np.where(given, target[:, pose.ANGLES], np.where(_ARMS, digit.STAND, measured))
         angles = np.where(ours & self._started, self._angles, measured)
@@ -102,15 +109,17 @@ class Guard:
         for robot, arms in self._detours.items():
             for arm in arms:
                 arm.steer(goal[robot], angles[robot], measured[robot])
-        pace = _largest(wanted - np.where(self._started, self._wanted, angles)) + _CATCH_UP
-        lag = goal - angles
-        step = lag * (pace / np.maximum(_largest(lag), pace))
-        self.gaps = hull.Gaps(angles, measured + _FORESIGHT * sensors["motor_velocity"])
+        step = goal - angles
+        if np.abs(step).max() > _CATCH_UP:
+            pace = _largest(wanted - np.where(self._started, self._wanted, angles)) + _CATCH_UP
+            step *= pace / np.maximum(_largest(step), pace)
+        self.gaps = hull.Gaps(angles, actual, hull.ALL if used @ pose.LEGS else hull.WITH_ARMS)
         _keep_clear(angles, step, ours, self.gaps)
         self._angles, self._wanted, self._started[:] = angles + step, wanted, True
         changed = np.abs(wanted - self._angles) > 1e-4
         robots = dict.fromkeys(changed.nonzero()[0].tolist())
         self._detours = {r: self._detours.get(r) or list(map(Detour, digit.SIDES)) for r in robots}
+        self._at_rest = not (robots or used[pose.ANGLES].any())
         if robots:
             np.copyto(target[:, pose.ANGLES], self._angles, where=changed)
             np.copyto(target[:, pose.SPEEDS], step / pose.DT, where=changed & mask[:, pose.SPEEDS])

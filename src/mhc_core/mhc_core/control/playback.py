@@ -19,7 +19,7 @@ _FOOTWORK = pose.LEGS | pose.TRAVEL_MASK
 _LONGEST_LEAD_IN = 3 * pose.RATE_HZ
 
 
-def _lead_in(first: np.ndarray, given: np.ndarray, present: np.ndarray) -> Clip:
+def lead_in(first: np.ndarray, given: np.ndarray, present: np.ndarray) -> Clip:
     """The frames from `present` to just before `first`, as fast as the controller blends.
 
     The legs and the travel set out last and together, which makes a first step of them.
@@ -46,7 +46,7 @@ class Playback:
     ) -> None:
         self.only, self._clip = only, clip
         self._used = clip.mask.any(axis=0)
-        self._lead_in = _lead_in(clip.pose[0], clip.mask[0] & only, present)
+        self._lead_in = lead_in(clip.pose[0], clip.mask[0] & only, present)
         self.lead_steps = len(self._lead_in.pose)
         self.steps = math.inf if loop else self.lead_steps + len(clip.pose)
 

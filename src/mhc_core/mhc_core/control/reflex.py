@@ -10,7 +10,7 @@ import numpy as np
 from mhc_core import digit, pose
 from mhc_core.robot import hull
 
-_MARGIN, _WATCHED = 0.015, 0.07  # m
+_MARGIN, _WATCHED = 0.015, 0.06  # m
 _CUSHION = 4.0  # m of opening for each m that a gap is short of the margin
 _SOFTNESS = 0.005  # m²/rad²; bounds the change where the hips have little leverage
 _MOST = 0.6  # rad
@@ -23,10 +23,10 @@ _YAWS, _SHARES = np.array([0, 1, 0, 1]), np.array([0.15, 1, 0.15, 1])
 
 def keep_legs_apart(setpoint: np.ndarray, gaps: hull.Gaps) -> None:
     """Changes (count, 20) setpoints in place."""
-    widths = gaps.widths[:, hull.ACTUAL_LEGS]
+    widths = gaps.widths[:, : hull.ACTUAL_LEGS]
     for robot in (widths.min(axis=1) < _WATCHED).nonzero()[0].tolist():
         pairs = widths[robot].argsort()[:3]
-        slopes = gaps.slopes(robot, pairs + hull.ACTUAL_LEGS.start, actual=True)[:, _HIPS]
+        slopes = gaps.slopes(robot, pairs, actual=True)[:, _HIPS]
         short = _MARGIN - widths[robot, pairs]
         heading = slopes @ (_YAWS * (setpoint[robot] - gaps.actual[robot])[_HIPS])
         needed = np.maximum(short, _CUSHION * short) - np.minimum(heading, 0)

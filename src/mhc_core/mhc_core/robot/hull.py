@@ -4,6 +4,8 @@ There are two poses, the one that is asked for and the actual one. They differ m
 which the policy places as it must. So the arms as asked are checked against the actual legs.
 """
 
+import math
+from functools import cache
 from itertools import product
 from typing import NamedTuple
 
@@ -32,8 +34,7 @@ _TORSO = [
     Capsule("base", (0.02, 0, 0.46), (0.02, 0, 0.505), 0.055),
 ]
 _ARM = [
-    Capsule("left_shoulder_yaw", (0, 0, -0.11), (0, 0, 0.15), 0.038),
-    Capsule("left_shoulder_yaw", (0, -0.02, 0.185), (0, 0.027, 0.185), 0.032),
+    Capsule("left_shoulder_yaw", (0, 0, -0.11), (0, 0.0035, 0.178), 0.042),
     Capsule("left_elbow", (0.031, 0.0157, 0.006), (0.379, 0, -0.063), 0.015),
 ]
 _HIP = [
@@ -73,15 +74,20 @@ def _pairs(
 
 _LEG = _THIGH + _LOWER_LEG
 _GROUPS = {
+    "actual legs": _pairs(_LEG, _right(_LEG), (_ACTUAL, _ACTUAL)),
     "arm, torso": _pairs(_both(_ARM), _TORSO),
     "arm, arm": _pairs(_ARM, _right(_ARM)),
     "arm, leg": _pairs(_both(_ARM), _both(_HIP + _LEG), (_ASKED, _ACTUAL)),
     "leg, torso": _pairs(_both(_LOWER_LEG[:3]), _CORNERS),
     "leg, leg": _pairs(_LEG, _right(_LEG)),
-    "actual legs": _pairs(_LEG, _right(_LEG), (_ACTUAL, _ACTUAL)),
 }
 KINDS = np.repeat(list(_GROUPS), [len(pairs) for pairs in _GROUPS.values()])
-ACTUAL_LEGS = slice(len(KINDS) - len(_GROUPS["actual legs"]), None)
+# How many pairs to look at: for the actual legs, for the arms too, and for the legs as asked.
+ACTUAL_LEGS, WITH_ARMS, ALL = (
+    len(_GROUPS["actual legs"]),
+    list(KINDS).index("leg, torso"),
+    len(KINDS),
+)
 _PAIRS = np.concatenate(list(_GROUPS.values())).T
 
 
@@ -108,44 +114,51 @@ def _carried() -> np.ndarray:
     return carried
 
 
-_ON_LIMBS, _ON_BASE, _ = np.split(_placing(), [-4, -1])
+_ON_LIMBS, _ON_BASE = _placing()[:-4], _placing()[-4:-1].repeat(2, axis=0).ravel()
 # For each pose, pair and joint: 1 if the joint moves the first capsule alone, -1 the second.
 _MOVES = [np.subtract(*np.kron(only, _carried())[_PAIRS]) for only in np.eye(2)[..., None]]
-_STARTS = _PAIRS + _PAIRS // len(CAPSULES) * len(CAPSULES)
-_COLUMNS = np.concatenate([_STARTS, _STARTS + len(CAPSULES)])
-_RADII = np.tile([capsule.radius for capsule in CAPSULES], 2)[_PAIRS].sum(axis=0)
-_SQUARES = np.tile([np.sum(np.subtract(c.end, c.start) ** 2) for c in CAPSULES], 2)[_PAIRS]
-_SQUARES_PRODUCT = _SQUARES.prod(axis=0) * (1 + 1e-6)  # so that parallel lines have an answer
 _CROSS = np.cross(np.eye(3)[:, None], np.eye(3)).reshape(9, 3)
 _DOT = "nip,nip->np"
 
 
+@cache
+def _constants(count: int) -> tuple[np.ndarray, ...]:
+    """For so many pairs: where their starts and spans are, their radii and squared lengths."""
+    poses, capsules = np.divmod(_PAIRS[:, :count], len(CAPSULES))
+    places = np.arange(12 * len(CAPSULES)).reshape(3, 2, 2, -1)  # by axis, pose, start or span
+    columns = np.concatenate([places[:, poses, part, capsules] for part in (0, 1)], axis=1)
+    radii = np.array([capsule.radius for capsule in CAPSULES])[capsules].sum(axis=0)
+    squares = np.array([math.dist(c.start, c.end) ** 2 for c in CAPSULES])[capsules]
+    areas = squares.prod(axis=0) * (1 + 1e-6)  # so that parallel lines have an answer
+    return columns.swapaxes(0, 1).copy(), radii, *squares, areas
+
+
 def _unit(values: np.ndarray) -> np.ndarray:
-    return np.minimum(np.maximum(values, 0), 1)
+    return np.minimum(np.maximum(values, 0.0), 1.0)
 
 
 class Gaps:
-    """For (count, 20) angles as asked and as they are. `widths` has one for each of `KINDS`."""
+    """For (robots, 20) angles as asked and as they are. `widths` are the first of `KINDS`."""
 
-    def __init__(self, asked: np.ndarray, actual: np.ndarray) -> None:
+    def __init__(self, asked: np.ndarray, actual: np.ndarray, pairs: int = ALL) -> None:
+        columns, radii, square, other_square, areas = _constants(pairs)
         count = len(asked)
         frames = skeleton.frames(np.concatenate([asked, actual], axis=1).reshape(count, 2, -1))
         rows = frames[:, :, :, :3].transpose(0, 3, 1, 2, 4).reshape(count * 6, -1)
-        lines = (rows @ _ON_LIMBS).reshape(count, 3, 2, -1) + _ON_BASE[:, None]
-        ends = lines.reshape(count, 3, -1).take(_COLUMNS, axis=2)
-        start, other_start, span, other_span = ends.transpose(2, 0, 1, 3)
+        lines = (rows @ _ON_LIMBS).reshape(count, -1) + _ON_BASE
+        start, other_start, span, other_span = lines.take(columns, axis=1).swapaxes(0, 1)
         # The nearest points of two segments: of their lines, then each in turn kept to its segment.
         offset = other_start - start
         both = np.einsum(_DOT, span, other_span)
         mine, theirs = np.einsum(_DOT, span, offset), np.einsum(_DOT, other_span, offset)
-        along = _unit((mine * _SQUARES[1] - both * theirs) / (_SQUARES_PRODUCT - both * both))
-        other_along = _unit((both * along - theirs) / _SQUARES[1])
-        along = _unit((both * other_along + mine) / _SQUARES[0])
+        along = _unit((mine * other_square - both * theirs) / (areas - both * both))
+        other_along = _unit((both * along - theirs) / other_square)
+        along = _unit((both * other_along + mine) / square)
         self._points = start + along[:, None] * span
         self._apart = self._points - other_start - other_along[:, None] * other_span
         self._distances = np.sqrt(np.einsum(_DOT, self._apart, self._apart) + 1e-12)
         self.actual, self._frames = actual, frames
-        self.widths = self._distances - _RADII
+        self.widths = self._distances - radii
 
     def slopes(self, robot: int, pairs: np.ndarray, actual: bool = False) -> np.ndarray:
         """(pairs, 20): how those gaps widen with the angles that are asked for, or the `actual`."""

@@ -1,15 +1,17 @@
 """The frames of all four limbs from motor angles, in few enough array operations for each step.
 
-It takes the linkage as linear: the tarsus mirrors the knee, and the toe pitches with its motors and
-does not roll. `kinematics` is exact, and a hundred times slower. Any leading axes are a batch.
+It takes the linkage as linear: the tarsus mirrors the knee, and the toe turns in step with its
+motors. `kinematics` is exact, and much slower. Any leading axes are a batch.
 """
+
+from itertools import pairwise
 
 import numpy as np
 
 from mhc_core import digit, pose, rotations
 from mhc_core.robot import Sensors, kinematics
 
-_ARM, _LEG = digit.ARM, (*digit.LEG[:4], "tarsus", "toe_pitch")
+_ARM, _LEG = digit.ARM, (*digit.LEG[:4], "tarsus", "toe_pitch", "toe_roll")
 _CHAINS = [[f"{side}_{name}" for name in limb] for limb in (_ARM, _LEG) for side in digit.SIDES]
 _DEPTH, _LIMBS = len(_LEG), len(_CHAINS)
 
@@ -44,7 +46,7 @@ def _gearing() -> np.ndarray:
     for side in digit.SIDES:
         motor[f"{side}_tarsus"] = -motor[f"{side}_knee"]
         toes = motor[f"{side}_toe_a"], motor[f"{side}_toe_b"]
-        motor[f"{side}_toe_pitch"] = digit.TOE_FROM_MOTORS[0] @ toes
+        motor[f"{side}_toe_pitch"], motor[f"{side}_toe_roll"] = digit.TOE_FROM_MOTORS @ toes
     gearing = np.zeros((len(digit.MOTORS), COUNT))
     for name, place in PLACES.items():
         gearing[:, place] = digit.LINKS[name].joint.axis * motor[name]
@@ -70,8 +72,8 @@ def frames(angles: np.ndarray) -> np.ndarray:
     """(..., COUNT, 4, 4) transforms from each link to the base."""
     waves = np.sin(angles @ _AS_WAVES[0] + _AS_WAVES[1]).reshape(-1, COUNT, 3)
     chains = (waves.swapaxes(0, 1) @ _JOINTS).reshape(_DEPTH, -1, 4, 4)
-    for depth in range(1, _DEPTH):
-        chains[depth] = chains[depth - 1] @ chains[depth]
+    for parent, child in pairwise(chains):
+        child[:] = parent @ child
     return chains.reshape(COUNT, -1, 4, 4).swapaxes(0, 1).reshape(*angles.shape[:-1], COUNT, 4, 4)
 
 
