@@ -13,9 +13,7 @@ from importlib.metadata import entry_points
 from mhc_core.errors import MhcError
 
 _EXTRA_OF = dict.fromkeys(("torch", "onnx", "tensorboard"), "train")
-_EXTRA_OF |= dict.fromkeys(
-    ("pydrake", "clarabel", "daqp", "scipy", "threadpoolctl", "uv"), "retarget"
-)
+_EXTRA_OF |= dict.fromkeys(("pydrake", "clarabel", "scipy", "threadpoolctl", "uv"), "retarget")
 
 
 def _run(arguments: list[str]) -> int:
