@@ -14,7 +14,7 @@ from rosbags.typesys.store import Typestore
 
 from mhc_core import pose
 from mhc_core.clip import Clip
-from mhc_core.directive import Directive
+from mhc_core.control.playback import Playback
 from mhc_core.errors import MhcError
 from mhc_core.robot import Status
 from mhc_ros import topics
@@ -30,10 +30,6 @@ INPUT_TYPES = (
     "tf2_msgs/msg/TFMessage",
 )
 
-# A clip goes out in short overlapping pieces. So a pause stops the robot, and a message that is
-# late, or lost while the player is being discovered, costs nothing.
-_PIECE_EVERY, _PIECE_FRAMES = 10, 25
-
 
 @functools.cache
 def types() -> Typestore:
@@ -48,14 +44,12 @@ def write_clip(clip: Clip, folder: Path, storage: str) -> None:
         connection = writer.add_connection(
             f"/{topics.DIRECTIVE}", DIRECTIVE_TYPE, typestore=types()
         )
-        for start in range(0, len(clip.pose), _PIECE_EVERY):
-            frames = slice(start, start + _PIECE_FRAMES)
-            piece = Directive.playing(Clip(clip.pose[frames], clip.mask[frames]), source="bag")
+        for step, piece in Playback(clip).pieces("bag"):
             arrays = {"values": piece.values.ravel(), "mask": piece.mask.ravel().astype(np.uint8)}
             message = types().types[DIRECTIVE_TYPE](
                 **vars(piece) | arrays | {"names": [*piece.names]}
             )
-            nanoseconds = 10**9 + start * 10**9 // pose.RATE_HZ
+            nanoseconds = 10**9 + step * 10**9 // pose.RATE_HZ
             writer.write(connection, nanoseconds, types().serialize_cdr(message, DIRECTIVE_TYPE))
 
 

@@ -27,17 +27,25 @@ _ROBOT_FRAMES = (*digit.LINKS, topics.BASE_FRAME, topics.FOOTPRINT_FRAME)
 
 
 class Replayer(MhcNode):
-    def __init__(self, bag: Path, inputs: dict[str, str], loop: bool) -> None:
-        super().__init__("replay")
+    def __init__(self, bag: Path, inputs: dict[str, str], loop: bool, namespace: str) -> None:
+        super().__init__("replay", namespace)
         self._bag, self._loop = bag, loop
         self._outputs = {
             topic: self.create_publisher(
-                _CLASSES[kind], topic, LATCHED if topic.endswith("/tf_static") else RELIABLE
+                _CLASSES[kind],
+                self._placed(topic),
+                LATCHED if topic.endswith("/tf_static") else RELIABLE,
             )
             for topic, kind in inputs.items()
         }
         self._robot_frames = set(_ROBOT_FRAMES)  # and whatever hangs from them
         self._static: dict[tuple[str, str], Any] = {}
+
+    def _placed(self, topic: str) -> str:
+        """Under our namespace. Frames are shared by all stacks, and stay where they are."""
+        prefix = self.get_namespace().rstrip("/") + "/"
+        stays = topic.startswith(prefix) or topic in ("/tf", "/tf_static")
+        return topic if stays else prefix + topic.lstrip("/")
 
     def _await_listeners(self) -> None:
         deadline = time.monotonic() + _DISCOVERY_SECONDS
@@ -45,7 +53,8 @@ class Replayer(MhcNode):
             if self.stopping.wait(0.05):
                 return
             if time.monotonic() > deadline:
-                raise MhcError(f"nothing listens to {', '.join(self._outputs)}: is `mhc up` on?")
+                names = ", ".join(map(self._placed, self._outputs))
+                raise MhcError(f"nothing listens to {names}: is `mhc up` on?")
         self.stopping.wait(0.3)  # for the other listeners
 
     def _publish_transforms(self, topic: str, data: bytes) -> None:
@@ -86,8 +95,8 @@ class Replayer(MhcNode):
 
 
 class Recorder(MhcNode):
-    def __init__(self, folder: Path, storage: str, seconds: float) -> None:
-        super().__init__("record")
+    def __init__(self, folder: Path, storage: str, seconds: float, namespace: str) -> None:
+        super().__init__("record", namespace)
         self._folder, self._storage, self._seconds = folder, storage, seconds or math.inf
 
     def run(self) -> int:

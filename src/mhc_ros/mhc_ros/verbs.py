@@ -24,12 +24,13 @@ def bag(clip: str, /, out: Path, storage: Storage = "mcap") -> None:
     write_clip(load_clip(find_clip(clip)), out, storage)
 
 
-def replay(bag: Path, /, loop: bool = False, network: bool = False) -> None:
+def replay(bag: Path, /, loop: bool = False, namespace: str = "", network: bool = False) -> None:
     """Play a bag's input topics into a running stack.
 
     Args:
         bag: A rosbag2 folder, or a bare .mcap or .db3 file.
         loop: Start again at the end, until Ctrl-C.
+        namespace: The stack's ROS namespace, if the bag was made without it.
         network: Let ROS reach other hosts.
     """
     from mhc_ros.bags import inputs_of
@@ -39,16 +40,23 @@ def replay(bag: Path, /, loop: bool = False, network: bool = False) -> None:
     from mhc_ros.node import serve
     from mhc_ros.recording import Replayer
 
-    serve(lambda: Replayer(bag, inputs, loop))
+    serve(lambda: Replayer(bag, inputs, loop, namespace))
 
 
-def record(out: Path, seconds: float = 0, storage: Storage = "mcap", network: bool = False) -> None:
+def record(
+    out: Path,
+    seconds: float = 0,
+    storage: Storage = "mcap",
+    namespace: str = "",
+    network: bool = False,
+) -> None:
     """Record the directives and the tracking of a running stack.
 
     Args:
         out: A new folder for the bag.
         seconds: How long; 0 records until Ctrl-C.
         storage: The bag's file format.
+        namespace: The stack's ROS namespace.
         network: Let ROS reach other hosts.
     """
     from mhc_ros.bag_storage import require_new
@@ -60,7 +68,7 @@ def record(out: Path, seconds: float = 0, storage: Storage = "mcap", network: bo
     from mhc_ros.node import serve
     from mhc_ros.recording import Recorder
 
-    serve(lambda: Recorder(out, storage, seconds))
+    serve(lambda: Recorder(out, storage, seconds, namespace))
 
 
 def plot(bag: Path, /, out: Path, overwrite: bool = False) -> None:
