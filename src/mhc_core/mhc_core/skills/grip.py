@@ -11,6 +11,8 @@ from mhc_core.robot.arm_ik import KNUCKLE
 from mhc_core.skills import touch
 from mhc_core.skills.body import ARM_SIGNS, MIRROR, Body
 
+SLACK = 0.04  # m by which the fists' distance may change while they still hold the box
+
 _LEAST, _FIRST, _MOST = 25.0, 70.0, 120.0  # N; the second until the box has been weighed
 _FOR_WEIGHT, _SPARE = 1.3, 20.0  # these hold at a friction of 0.5, with the jolts of walking
 _STIFFNESS = np.array([280, 280, 170, 280])  # N m/rad of the arm's motors, roughly
@@ -28,6 +30,7 @@ class Grip:
     borne: bool = False  # the hands have begun to take its weight
     lifted: bool = False  # it is off its support, so that to let go is to drop it
     weighed: bool = False
+    easing: bool = False  # it has been set down
     width: float = 0.0  # as measured
     squeeze: float = 0.0  # N on each side
     drag: np.ndarray = field(default_factory=lambda: np.zeros((2, 3)))  # N along its sides
@@ -37,6 +40,8 @@ class Grip:
 
     @property
     def wanted(self) -> float:
+        if self.easing:
+            return 0.0
         least = _LEAST if self.weighed else _FIRST
         return min(max(_FOR_WEIGHT * self.weight + _SPARE, least), _MOST)
 

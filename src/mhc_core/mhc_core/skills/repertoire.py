@@ -9,18 +9,22 @@ import numpy as np
 from mhc_core.directive import Directive
 from mhc_core.errors import MhcError
 from mhc_core.robot import arm_ik
-from mhc_core.skills import handling
 from mhc_core.skills.body import Body
-from mhc_core.skills.handling import Spot
+from mhc_core.skills.grip import SLACK
+from mhc_core.skills.handling import Approach, Open, StepBack, Straighten, Withdraw
 from mhc_core.skills.hands import Hands
+from mhc_core.skills.picking import Lift, Squeeze, Surround
+from mhc_core.skills.placing import Ease, Hover, Lower
 from mhc_core.skills.reaching import Reach
 from mhc_core.skills.skill import Skill
+from mhc_core.skills.spot import Spot
 from mhc_core.skills.stage import BLOCKED, CANCELLED, DROPPED, SkillError, Stage
 from mhc_core.skills.walking import Walk
 
 if TYPE_CHECKING:
     from mhc_core.client import Client
 
+_SMALLEST, _LARGEST = 0.1, 0.7  # m, of a box's edges
 _GRIP_PRIORITY = 1  # above the client's other motions: a clip must not open the hands
 
 
@@ -43,23 +47,17 @@ class Repertoire:
         return self._start("reach", [Reach(points, seconds)], walks=False, refusal=self._full())
 
     def pick(self, centre: np.ndarray, size: np.ndarray, yaw: float) -> Skill:
-        if not ((size >= handling.SMALLEST) & (size <= handling.LARGEST)).all():
-            valid = f"edges of {handling.SMALLEST} to {handling.LARGEST} m"
+        if not ((size >= _SMALLEST) & (size <= _LARGEST)).all():
+            valid = f"edges of {_SMALLEST} to {_LARGEST} m"
             raise MhcError(f"size={size.tolist()}; valid: {valid}")
         spot = Spot(centre, size, yaw)
-        stages = [
-            *(stage(spot) for stage in (handling.Approach, handling.Surround, handling.Squeeze)),
-            *(stage() for stage in (handling.Lift, handling.Straighten, handling.StepBack)),
-        ]
+        stages = [Approach(spot), Surround(spot), Squeeze(spot), Lift(), Straighten(), StepBack()]
         return self._start("pick", stages, refusal=self._full())
 
     def place(self, centre: np.ndarray, yaw: float) -> Skill:
         size = self.carried
         spot = Spot(centre, np.zeros(3) if size is None else size, yaw)
-        stages = [
-            *(stage(spot) for stage in (handling.Approach, handling.Hover, handling.Lower)),
-            *(stage() for stage in (handling.Open, handling.Withdraw, handling.StepBack)),
-        ]
+        stages = [Approach(spot), Hover(spot), Lower(spot), Ease(), Open(), Withdraw(), StepBack()]
         empty = SkillError(DROPPED, "there is no box in the hands")
         return self._start("place", stages, refusal=empty if size is None else None)
 
@@ -113,7 +111,7 @@ class Repertoire:
 
     def _check_grip(self, body: Body) -> None:
         grip = self.hands.grip
-        if grip and grip.width and abs(self.hands.gap(body) - grip.width) > handling.SLACK:
+        if grip and grip.width and abs(self.hands.gap(body) - grip.width) > SLACK:
             self.hands.grip = None
             for skill in self._running:
                 skill.fail(SkillError(DROPPED, "the box slipped from the hands"))
@@ -132,7 +130,7 @@ class Repertoire:
 
     def _recover(self) -> None:
         keep = self.hands.carrying
-        stages = [handling.Straighten()] if keep else [handling.Open(), handling.Withdraw()]
+        stages = [Straighten()] if keep else [Open(), Withdraw()]
         self._recovery = Skill(self._client, "recovery", stages, walks=False, handles=True)
 
     def _rest(self) -> None:
