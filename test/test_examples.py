@@ -26,6 +26,12 @@ def test_a_file_is_retargeted_and_played(spawn):
     assert float(re.search(r"mpjpe_m (\S+)", output)[1]) < 0.05
 
 
+def test_a_trained_policy_plays_its_clip(spawn, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    output = run(spawn, ROOT / "examples/train.py", SHIPPED_CLIPS / "authored/wave.npz", 0.01)
+    assert "The new policy played" in output and (tmp_path / "runs/example/checkpoint.pt").exists()
+
+
 def test_programs_drive_a_running_stack(spawn, digit, tmp_path, monkeypatch):
     from ros_helpers import await_mode
 

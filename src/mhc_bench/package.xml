@@ -18,5 +18,6 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-psutil</exec_depend>
   <exec_depend>python3-websockets</exec_depend>
+  <!-- From pip, at the versions in pyproject.toml: gymnasium, mujoco -->
   <export><build_type>ament_python</build_type></export>
 </package>

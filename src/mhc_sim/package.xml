@@ -20,7 +20,6 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
-  <exec_depend>python3-transforms3d</exec_depend>
-  <!-- From pip, at the versions in pyproject.toml: mujoco -->
+  <!-- From pip, at the versions in pyproject.toml: gymnasium, mujoco -->
   <export><build_type>ament_python</build_type></export>
 </package>

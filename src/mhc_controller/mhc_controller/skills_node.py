@@ -68,9 +68,7 @@ class SkillsNode(MhcNode):
         for name, (kind, start) in _ACTIONS.items():
             execute, cancel = partial(self._execute, kind, start), lambda _: CancelResponse.ACCEPT
             ActionServer(self, kind, name, execute, cancel_callback=cancel, callback_group=group)
-        self.create_subscription(
-            PoseStamped, "goal_pose", self._on_goal_pose, RELIABLE, callback_group=group
-        )
+        self.create_subscription(PoseStamped, "goal_pose", self._on_goal_pose, RELIABLE)
 
     def _tick(self) -> None:
         while self._ticks:
@@ -113,13 +111,16 @@ class SkillsNode(MhcNode):
         goal.succeed()
         return kind.Result(success=True)
 
-    async def _on_goal_pose(self, message: PoseStamped) -> None:
-        position, orientation = messages.to_pose(message.pose)
+    def _on_goal_pose(self, message: PoseStamped) -> None:
+        self.spinner.create_task(self._go_to_pose, message)
+
+    async def _go_to_pose(self, message: PoseStamped) -> None:
+        (x, y, _), orientation = messages.to_pose(message.pose)
         yaw = rotations.matrix_attitude(rotations.quaternion_matrix(orientation))[2]
         try:
             if (frame := message.header.frame_id) not in ("", topics.ODOM_FRAME):
                 raise MhcError(f"it is in the frame {frame!r}; valid: {topics.ODOM_FRAME}")
-            await self._follow(partial(self._digit.go_to, *position[:2], yaw), lambda _: None)
+            await self._follow(partial(self._digit.go_to, x, y, yaw), lambda _: None)
         except MhcError as error:
             self.get_logger().warning(f"goal_pose: {error}")
         else:

@@ -80,9 +80,6 @@ class Stack:
             if name in _CONSOLE_ONLY and self.headless:
                 raise MhcError(f"{name} is for the console, which headless leaves out")
         self._check_values()
-        for path in filter(None, (self.library, self.scene, self.params, self.mocap)):
-            if not Path(path).is_file():
-                raise MhcError(f"{path}: {'not a file' if Path(path).exists() else 'no such file'}")
         if self.params:
             from mhc_controller.params_file import check_params_file
 

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import tyro
 
 from mhc_controller.stack import Stack
-from mhc_core.files import SHIPPED_POLICY
+from mhc_core.files import SHIPPED_POLICY, require_file
 from mhc_ros.environment import has_ros, use_ros
 
 _DEFAULT = Stack()
@@ -14,7 +14,13 @@ _DEFAULT = Stack()
 
 def up(stack: Annotated[Stack, tyro.conf.arg(name="")] = _DEFAULT) -> int:
     """Start the stack: in simulation, unless you name a robot."""
+    for path in filter(None, (stack.library, stack.scene, stack.params, stack.mocap)):
+        require_file(Path(path))
     stack.check()
+    if stack.policy:  # before a bridge connects to its robot
+        from mhc_core.control.policy import Policy
+
+        Policy(stack.policy)
     if has_ros() or stack.needs_ros:
         from mhc_controller.processes import run_stack
 

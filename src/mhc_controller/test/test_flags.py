@@ -39,7 +39,7 @@ def test_a_default_does_not_overrule_the_parameter_file():
         ("--start nan 0 0", "start is"),
         ("--namespace 1st", "namespace is '1st'"),
         ("--remap joy=pad", "remap has 'joy=pad'"),
-        ("--scene .", ".: not a file"),
+        ("--scene .", ".: is a folder"),
         ("--mocap no.toml", "no.toml: no such file"),
     ],
 )

@@ -16,6 +16,7 @@ from rclpy.signals import SignalHandlerOptions
 from mhc_core.errors import MhcError
 from mhc_core.settings import Setting
 from mhc_core.stopping import Stop
+from mhc_ros import topics
 from mhc_ros.parameters import Parameters
 from mhc_ros.transport import udp_only
 
@@ -28,9 +29,10 @@ T = TypeVar("T", bound=Any)
 
 
 class MhcNode(Node):
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, namespace: str = "") -> None:
+        topics.check_namespace(namespace)
         with udp_only():
-            super().__init__(name)
+            super().__init__(name, namespace=namespace)
         self.stopping, self._declared = Stop(), Parameters(self)
         self.spinner = SingleThreadedExecutor()
         self.spinner.add_node(self)
@@ -44,13 +46,13 @@ class MhcNode(Node):
         on_change: Callable[[T], object] | None = None,
     ) -> T:
         """Its value at the start. With `on_change`, which may raise `MhcError`, it can be set."""
-        changed = on_change and (lambda values: on_change(values[name]))
+        changed = (lambda values: on_change(values[name])) if on_change else None
         settings = {name: Setting(default, description, within)}
         return self._declared.declare(settings, changed)[name]
 
     def settings(self, kind: type[T], on_change: Callable[[T], object] | None = None) -> T:
         """The same for a dataclass, with a parameter for each of its fields."""
-        changed = on_change and (lambda values: on_change(kind(**values)))
+        changed = (lambda values: on_change(kind(**values))) if on_change else None
         settings = {field.name: Setting.of(field) for field in fields(kind)}
         return kind(**self._declared.declare(settings, changed))
 

@@ -93,6 +93,10 @@ class CameraTopics:
             pinhole = intrinsics(model, camera.name, self._size)
             camera.info.publish(messages.camera_info(pinhole, self._size, header))
 
+    def _release(self) -> None:
+        if self._renderer:
+            self._renderer.close()
+
     def close(self) -> None:
-        self._thread.submit(lambda: self._renderer and self._renderer.close())
+        self._thread.submit(self._release)
         self._thread.shutdown()
