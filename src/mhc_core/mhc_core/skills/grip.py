@@ -41,7 +41,7 @@ class Grip:
     @property
     def wanted(self) -> float:
         if self.easing:
-            return 0.0
+            return _LEAST
         least = _LEAST if self.weighed else _FIRST
         return min(max(_FOR_WEIGHT * self.weight + _SPARE, least), _MOST)
 

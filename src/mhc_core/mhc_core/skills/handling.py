@@ -146,7 +146,8 @@ class Open(Move):
         outwards = np.outer((1, -1), OPENING * (tips[0] - tips[1]) / math.dist(*tips))
         gripping = hands.grip is not None
         hands.grip = None
-        hands.move(body, tips + outwards * gripping, True, KNUCKLE, speed=0.25)
+        # Briskly: a box that tips from an edge onto its face would turn about the slower fist.
+        hands.move(body, tips + outwards * gripping, True, KNUCKLE, ramp=0.12)
 
 
 class Withdraw(Move):

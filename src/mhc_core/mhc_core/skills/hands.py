@@ -87,6 +87,7 @@ class Hands:
         tip: digit.Vector,
         stance: np.ndarray | None = None,
         speed: float = _HAND_SPEED,
+        ramp: float = _RAMP_SECONDS,
     ) -> None:
         """Set out for `points`, where NaN frees a hand, and for the posture `stance` if given."""
         going_on = self.used & (tip == self.tip)
@@ -104,7 +105,7 @@ class Hands:
             self.bend(body, stance)
         glides = [self._points, *filter(None, [self._posture])]
         # A hanging box is not set swinging if speeding up and braking each last one of its swings.
-        ramp = self.grip.swing_seconds if self.grip and self.grip.lifted else _RAMP_SECONDS
+        ramp = self.grip.swing_seconds if self.grip and self.grip.lifted else ramp
         seconds = max(*(glide.distance / speed for glide in glides), ramp)
         for glide in glides:
             glide.pace(seconds, ramp)
@@ -157,7 +158,7 @@ class Hands:
                 error = -_YIELDING * grip.drag  # until the lift, they only press sideways
             self._trim = (self._trim + share * error).clip(-_MOST_TRIM, _MOST_TRIM)
         else:
-            self._trim, self._press = self._trim * (1 - share), self._press * (1 - 2 * share)
+            self._trim, self._press = self._trim * (1 - share), self._press / 2
         fields: dict[str, float] = {}
         for index in np.flatnonzero(self.used):
             angles = self._arms[index].reach(aims[index] + self._trim[index], 2, self.tip)

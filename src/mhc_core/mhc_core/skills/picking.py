@@ -1,6 +1,5 @@
 """The stages that take hold of a box. It then hangs from the two fists as from a hinge."""
 
-
 import numpy as np
 
 from mhc_core.robot.arm_ik import KNUCKLE

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from mhc_core.robot.arm_ik import KNUCKLE
 from mhc_core.skills import touch
 from mhc_core.skills.body import Body
@@ -10,8 +12,8 @@ from mhc_core.skills.hands import Hands
 from mhc_core.skills.spot import Spot
 from mhc_core.skills.stage import BLOCKED, OUT_OF_REACH, SkillError, Stage
 
-_HOVER, _PRESS = 0.05, 0.05  # m above and below where the box is to rest
-_FEELING_SECONDS = 0.4  # for the jolt of setting off to pass
+_HOVER, _PRESS = 0.07, 0.05  # m above and below where the box is to rest
+_FEELING_SECONDS = 0.8  # of the descent, in which it cannot have touched
 
 
 class Hover(Move):
@@ -40,6 +42,7 @@ class Lower(Stage):
 
     def __init__(self, spot: Spot) -> None:
         self._spot, self._moved = spot, 0.0
+        self._felt: list[float] = []
 
     def begin(self, body: Body, hands: Hands) -> None:
         assert hands.grip
@@ -53,11 +56,16 @@ class Lower(Stage):
         self.remaining = max(miss[2], 0)
         self._moved = seconds if hands.moving else self._moved
         waited = seconds - self._moved > 0.5
-        borne = grip.lift < max(grip.weight - 20, 0) / 2 - touch.doubt(body, KNUCKLE)
+        if seconds < _FEELING_SECONDS:
+            self._felt.append(grip.lift)
+            return False
+        # Measured against the descent itself, the arms' own friction and weight drop out.
+        relief = np.mean(self._felt[len(self._felt) // 2 :]) - grip.lift
+        borne = relief > touch.doubt(body, KNUCKLE) / (1 + waited) + max(grip.weight, 0) / 2
         # Straight arms feel little, but the floor is known to be there.
-        down = spot.on_the_floor(body) and miss[2] < (_HOVER if waited else 0)
-        if (borne and seconds > _FEELING_SECONDS) or down:
-            if miss[2] > _HOVER + 0.02 or math.hypot(*miss[:2]) > 0.04:
+        down = spot.on_the_floor(body) and miss[2] < (_PRESS if waited else 0)
+        if borne or down:
+            if miss[2] > _HOVER - 0.01 or math.hypot(*miss[:2]) > 0.04:
                 raise SkillError(BLOCKED, f"the box is stopped {math.hypot(*miss):.2f} m away")
             hands.halt()
             return True
@@ -67,7 +75,7 @@ class Lower(Stage):
 
 
 class Ease(Stage):
-    """Gives the weight up slowly, for the box to settle and the robot to find its balance."""
+    """Gives the weight up slowly, for the robot to find its balance without it."""
 
     name = "letting go"
 
@@ -77,4 +85,4 @@ class Ease(Stage):
 
     def step(self, body: Body, hands: Hands, seconds: float) -> bool:
         assert hands.grip
-        return seconds > 2 or (seconds > 0.8 and hands.grip.squeeze < 10)
+        return seconds > 0.3 + hands.load / 8

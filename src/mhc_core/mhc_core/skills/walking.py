@@ -19,7 +19,7 @@ class Pace(NamedTuple):
     backward: float
     sideways: float
     turning: float  # rad/s
-    braking: float  # m/s², and as much to speed up
+    braking: float  # m/s²; it speeds up three times as quickly
 
     def along(self, direction: complex) -> float:
         """The top speed in a direction of the heading frame."""
@@ -32,20 +32,20 @@ class Tolerance(NamedTuple):
     angle: float
 
 
-BRISK, LADEN = Pace(1.15, 0.75, 0.5, 1.8, 1.2), Pace(0.6, 0.4, 0.3, 0.9, 0.6)
-EXACT, NEAR, ROUGH = Tolerance(0.019, 0.019), Tolerance(0.035, 0.05), Tolerance(0.15, 0.2)
+BRISK, LADEN = Pace(1.15, 0.75, 0.5, 1.8, 0.7), Pace(0.6, 0.4, 0.3, 0.9, 0.5)
+EXACT, NEAR, ROUGH = Tolerance(0.017, 0.018), Tolerance(0.033, 0.04), Tolerance(0.15, 0.2)
 
 _TURN_GAIN, _TURN_BRAKING = 4.5, 4.0  # 1/s, rad/s²
-_LAG = 0.08  # s by which the robot trails its commands
-_STOP_WITHIN = 0.5  # of the tolerance: the last step adds the rest
-# The robot sways, and makes up ground that it has lost. So where it would stop is told by its
-# commands at first, and by its odometry after about so many seconds.
-_AHEAD_SECONDS, _ACROSS_SECONDS, _HEADING_SECONDS = 0.25, 0.7, 0.6
-_BIAS_SECONDS, _MOST_BIAS = 0.8, 0.1
+_LAG = 0.13  # s by which the robot trails its commands
+# Over less time than these, ahead and across, the commands say more than the odometry does.
+_SURGE_SECONDS, _SWAY_SECONDS = 0.3, 0.8
+_CREEPING, _BIAS_SECONDS, _MOST_BIAS = 0.015, 2.0, 0.1  # m owed; s; m/s
+_STOP_WITHIN = 0.67  # of the tolerance: the last step adds the rest
 _CORNER = 0.2  # m from a waypoint, at which it turns to the next
 _SWERVE = 2.5  # rad that it can turn in a metre
 _STILL_SPEED, _STILL_SECONDS = 0.15, 0.5
-_TRIES = 3  # at the tolerance that was asked for; then `NEAR` will do
+_TRIES = 4  # at the tolerance that was asked for; then `NEAR` will do
+_HOP = 0.1, 0.5  # m; a second try would double the steps of such a walk, so `NEAR` does at once
 _STUCK_SECONDS = 1.2
 
 
@@ -57,7 +57,7 @@ class Walk(Stage):
     """Ends standing, once the base, or else the point between the feet, is measured to be there."""
 
     name = "walking"
-    gain = 4.0  # m/s for each metre that is left
+    gain = 4.5  # m/s for each metre that is left
     straight_in = 0.1  # m from the goal, by which it has the goal's heading
 
     def __init__(
@@ -72,7 +72,8 @@ class Walk(Stage):
         self._tolerance, self._by_feet = tolerance, by_feet
         self._velocity, self._turn_rate = 0j, 0.0  # in the heading frame
         self._overhang = 0.0  # m from the feet forward to the base
-        self._bias = 0.0  # how much faster than asked the robot goes forward
+        self._bias = 0j  # how much faster than asked the robot goes
+        self._owed = 0j  # the way that it has been asked for and has yet to go
         self._tries, self._standing, self._stuck = 0, False, 0.0
         self._rest: list[tuple[complex, complex]] = []  # its places and headings since it stopped
 
@@ -96,6 +97,7 @@ class Walk(Stage):
         self._pace = LADEN if hands.carrying else BRISK
         self._facing = self._choose_facing()
         self._standing = not body.travelling and self._within(self._tolerance)
+        self._spare_tries = 0 if _HOP[0] < self._distance() < _HOP[1] else _TRIES - 1
         self.patience = 25 + self._distance() / 0.2
 
     def _choose_facing(self) -> float | None:
@@ -117,17 +119,21 @@ class Walk(Stage):
         return self._distance() < share * tolerance.distance and turn < share * tolerance.angle
 
     def _track(self, body: Body) -> None:
-        """Estimate where it would stop, and learn how it strays from slow commands."""
+        """Estimate where it would come to rest, and learn how it strays from slow commands."""
         vx, vy, turn_rate = body.status.target[pose.TRAVEL]  # as the limits have let them through
         forward, elapsed = cmath.rect(1, self._heading), body.elapsed
         self._place += (complex(vx, vy) + self._bias * body.travelling) * forward * elapsed
         self._heading += turn_rate * elapsed
-        surprise = (self._measure(body) - self._place) / forward * elapsed
-        ahead = surprise.real / _AHEAD_SECONDS
-        self._place += complex(ahead, surprise.imag / _ACROSS_SECONDS) * forward
-        self._heading += _turn(body.yaw - self._heading) * elapsed / _HEADING_SECONDS
-        if body.travelling and math.hypot(vx, vy) < 0.2:
-            self._bias = min(max(self._bias + ahead / _BIAS_SECONDS, -_MOST_BIAS), _MOST_BIAS)
+        self._owed += (complex(vx, vy) * forward - self._owed / _LAG) * elapsed
+        surprise = (self._measure(body) + self._owed - self._place) / forward
+        correction = (
+            complex(surprise.real / _SURGE_SECONDS, surprise.imag / _SWAY_SECONDS) * elapsed
+        )
+        self._place += correction * forward
+        self._heading += _turn(body.yaw - self._heading) * elapsed / _SWAY_SECONDS
+        if body.travelling and abs(self._owed) < _CREEPING:
+            bias = self._bias + correction / _BIAS_SECONDS
+            self._bias = bias * _MOST_BIAS / max(abs(bias), _MOST_BIAS)
 
     def _check_progress(self, body: Body) -> None:
         asked = complex(*body.status.target[pose.TRAVEL][:2]) * cmath.rect(1, body.yaw)
@@ -140,8 +146,8 @@ class Walk(Stage):
         pace, forward = self._pace, cmath.rect(1, self._heading)
         if len(self._route) > 1 and abs(self._route[0] - self._place) < _CORNER:
             del self._route[0]
-        way = self._route[0] - self._place - _LAG * self._velocity * forward
-        distance = self._distance() - abs(self._route[0] - self._place) + abs(way)
+        way = self._route[0] - self._place
+        distance = self._distance()
 
         heading = self._yaw
         if self._facing is not None:
@@ -149,7 +155,7 @@ class Walk(Stage):
             leeway = _SWERVE * max(distance - self.straight_in, 0)
             away = _turn(cmath.phase(way) + self._facing - self._yaw)
             heading += math.copysign(min(abs(away), leeway), away)
-        turn = _turn(heading - self._heading - _LAG * self._turn_rate)
+        turn = _turn(heading - self._heading)
         rate = min(_TURN_GAIN * abs(turn), math.sqrt(_TURN_BRAKING * abs(turn)), pace.turning)
         most = 2 * _TURN_BRAKING * body.elapsed
         self._turn_rate += np.clip(math.copysign(rate, turn) - self._turn_rate, -most, most)
@@ -158,7 +164,7 @@ class Walk(Stage):
         top = pace.along(way) * (1 - 0.35 * (rate / pace.turning) ** 2)
         speed = min(top, self.gain * distance, math.sqrt(2 * pace.braking * distance))
         self._velocity *= cmath.rect(1, -self._turn_rate * body.elapsed)
-        change, most = speed * way / abs(way) - self._velocity, 2 * pace.braking * body.elapsed
+        change, most = speed * way / abs(way) - self._velocity, 3 * pace.braking * body.elapsed
         self._velocity += change * most / max(abs(change), most)
         asked = self._velocity - self._bias
         self.travel = (asked.real, asked.imag, self._turn_rate)
@@ -174,7 +180,9 @@ class Walk(Stage):
         place, forward = np.mean(self._rest[len(self._rest) // 3 :], axis=0)
         self._place, self._heading = complex(place), cmath.phase(forward)
         self._standing, self._tries = False, self._tries + 1
-        return self._within(self._tolerance) or (self._tries >= _TRIES and self._within(NEAR))
+        return self._within(self._tolerance) or (
+            self._tries > self._spare_tries and self._within(NEAR)
+        )
 
     def step(self, body: Body, hands: Hands, seconds: float) -> bool:
         self._track(body)
