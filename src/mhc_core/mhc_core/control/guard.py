@@ -13,10 +13,16 @@ from mhc_core.control.blender import BLEND_STEP
 from mhc_core.control.detour import Detour
 from mhc_core.robot import Sensors, hull
 
-MARGIN, LEG_MARGIN = 0.015, 0.03  # m; the second is of an arm from a leg, which moves unasked
-
-_MARGINS = np.where(hull.KINDS == "arm, leg", LEG_MARGIN, MARGIN)
-_MARGINS[: hull.ACTUAL_LEGS] = -np.inf  # the reflex looks after those
+_MARGIN_OF = {  # m
+    "arm, torso": 0.015,
+    "arm, arm": 0.015,
+    "arm, hip": 0.015,
+    "arm, leg": 0.025,  # a leg moves unasked
+    "leg, torso": 0.015,
+    "leg, leg": 0.005,  # the reflex adds to this
+    "actual legs": -np.inf,  # the reflex alone
+}
+_MARGINS = np.array([_MARGIN_OF[kind] for kind in hull.KINDS])
 _CLOSING = 0.5  # of a gap, in one step
 _OPENING = 0.012  # m in one step, at most, of a gap that is too narrow
 _FORESIGHT = 0.06  # s by which the legs' motion is carried forward

@@ -77,7 +77,8 @@ _GROUPS = {
     "actual legs": _pairs(_LEG, _right(_LEG), (_ACTUAL, _ACTUAL)),
     "arm, torso": _pairs(_both(_ARM), _TORSO),
     "arm, arm": _pairs(_ARM, _right(_ARM)),
-    "arm, leg": _pairs(_both(_ARM), _both(_HIP + _LEG), (_ASKED, _ACTUAL)),
+    "arm, hip": _pairs(_both(_ARM), _both(_HIP), (_ASKED, _ACTUAL)),
+    "arm, leg": _pairs(_both(_ARM), _both(_LEG), (_ASKED, _ACTUAL)),
     "leg, torso": _pairs(_both(_LOWER_LEG[:3]), _CORNERS),
     "leg, leg": _pairs(_LEG, _right(_LEG)),
 }
