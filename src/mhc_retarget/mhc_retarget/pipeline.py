@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import fields, replace
 from hashlib import file_digest
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -99,7 +100,9 @@ def human_skeleton(source: Path, options: Options = _DEFAULTS) -> Skeleton:
 
 def skeleton_for(clip: Clip, source: Path) -> Skeleton:
     """As `human_skeleton`, read as it was for `clip`, and so frame for frame with it."""
-    given = dict(clip.origin.options if clip.origin else excerpt_of(clip.name, source))
+    given: dict[str, Any] = dict(
+        clip.origin.options if clip.origin else excerpt_of(clip.name, source)
+    )
     joint_map = given.pop("joint_map", {})
     known = {field.name for field in fields(Options)}  # a later release may record more
     points, bones = _skeleton(source, Options(**{k: given[k] for k in known & {*given}}), joint_map)

@@ -172,11 +172,12 @@ def filmed(human, hidden=()):
     return np.arange(len(landmarks)) * pose.DT, landmarks
 
 
-def test_video_is_levelled_and_travels(actor, tmp_path):
+@pytest.mark.parametrize("swapped", [slice(40, 50), slice(0, 30), slice(30, 72)])
+def test_video_is_levelled_and_travels(actor, tmp_path, swapped):
     human = read(actor(motion="walk").bvh(tmp_path / "walk.bvh"))
     times, landmarks = filmed(human)
-    landmarks[40:50, MODEL_ORDER] = landmarks[
-        40:50, np.reshape(MODEL_ORDER, (-1, 2))[:, ::-1].ravel()
+    landmarks[swapped, MODEL_ORDER] = landmarks[
+        swapped, np.reshape(MODEL_ORDER, (-1, 2))[:, ::-1].ravel()
     ]
     seen = human_from_landmarks(times, landmarks, Options())
     assert seen.mask.all()

@@ -10,7 +10,7 @@ import numpy as np
 
 from mhc_core.clip import Remark
 from mhc_core.digit import SIDES
-from mhc_retarget.signals import length, planar
+from mhc_retarget.signals import length, planar, unit
 
 PARTS = ("shoulder", "elbow", "wrist", "hip", "knee", "ankle", "toe")
 LANDMARKS = tuple(f"{side}_{part}" for part in PARTS for side in SIDES)
@@ -67,6 +67,12 @@ class Human:
     def centre(self) -> np.ndarray:
         """Of mass, roughly."""
         return 0.5 * self.middle("hip") + 0.3 * self.middle("shoulder") + 0.2 * self.middle("knee")
+
+    @property
+    def knee_bend(self) -> np.ndarray:
+        """(frames, 2): the sine of each knee's angle, which is negative if it bends backwards."""
+        thigh, shank = unit(self["knee"] - self["hip"]), unit(self["ankle"] - self["knee"])
+        return (np.cross(thigh, shank) * unit(self.across("hip"))[:, None]).sum(axis=2)
 
     @property
     def soles(self) -> np.ndarray:

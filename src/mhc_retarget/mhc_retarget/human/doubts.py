@@ -28,8 +28,6 @@ def doubts(human: Human) -> dict[str, np.ndarray]:
     speed = length(np.gradient(human.points, DT, axis=0))
     pelvis = length(np.gradient(human.middle("hip"), DT, axis=0))
     twist = (unit(human.across("shoulder")) * unit(human.across("hip"))).sum(axis=1)
-    thigh, shank = unit(human["knee"] - human["hip"]), unit(human["ankle"] - human["knee"])
-    bend = (np.cross(thigh, shank) * unit(human.across("hip"))[:, None]).sum(axis=2)
     hurried = _cadence(human) > 3.3
     return {
         "the actor hardly stands; if they should, name the axis with --up": (
@@ -41,12 +39,12 @@ def doubts(human: Human) -> dict[str, np.ndarray]:
         "the body leaps; probably a cut or a tracking fault, so keep one side with --start": (
             (speed.max(axis=1) > 20) | (pelvis > 10)
         ),
-        "a limb changes its length; probably lost tracking, or a wrong joint: try --joint-map": (
+        "a limb changes its length; probably poor tracking, or a joint taken for another": (
             smooth(np.abs(stretch).max(axis=(0, 2)), 0.1) > 0.35
         ),
         "the shoulders face away from the hips; left and right are probably swapped": twist < -0.3,
         "a knee bends backwards; left and right are probably swapped, or the file is mirrored": (
-            smooth(bend.min(axis=1), 0.3) < -0.25
+            smooth(human.knee_bend.min(axis=1), 0.3) < -0.25
         ),
         "planted feet slide; the root's travel probably has another scale than the skeleton": (
             smooth(length(slip(human)), 0.5) > 0.5

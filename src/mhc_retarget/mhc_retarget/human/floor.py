@@ -19,7 +19,7 @@ from mhc_retarget.signals import length, smooth, unit
 _UP = np.array([0.0, 0, 1])
 # How far, in good motion, a contact is from the floor (m) and balance from the vertical (rad).
 _CONTACT_ERROR, _BALANCE_ERROR = 0.015, 0.055
-_USUAL_DRIFT = 0.015  # m/s
+_USUAL_DRIFT, _STILL = 0.015, 0.15  # m/s
 _CLEAR = 2.5  # standard errors
 _DRIFT, _NOTABLE_DRIFT = 0.04, 0.08  # m
 _HALF_WINDOW = 37  # frames: a window outlasts any jump
@@ -41,6 +41,10 @@ def _turned(human: Human, up: np.ndarray) -> Human:
     return replace(human, points=human.points @ turn.T)
 
 
+def _speed(feet: np.ndarray) -> np.ndarray:
+    return length(np.gradient(smooth(feet, 0.06), DT, axis=0))
+
+
 def _feet(human: Human) -> tuple[np.ndarray, np.ndarray]:
     """Each foot's place, and whether it is low enough to be on a floor that may be tilted."""
     feet = (human["ankle"] + human["toe"]) / 2
@@ -49,7 +53,7 @@ def _feet(human: Human) -> tuple[np.ndarray, np.ndarray]:
     above = feet[..., 2] - feet[..., 2].min(axis=1, keepdims=True)
     near = above < 0.05 + 0.2 * length(feet[:, :1, :2] - feet[:, 1:, :2])
     pointed = (np.ptp(heights, axis=1) > 0.03) & (above > 0.03)
-    return feet, near & ~pointed
+    return feet, near & ~(pointed & (_speed(feet) < _STILL))  # a dancer's, held off the floor
 
 
 def _slope_by_balance(human: Human) -> _Slope:
@@ -62,7 +66,9 @@ def _slope_by_balance(human: Human) -> _Slope:
     standing &= (length(mass) > 0.72) & (unit(mass)[:, 2] > 0.7) & (spine[:, 2] > 0.5)
     if standing.mean() < 0.4:
         return _Slope(np.zeros(2), np.eye(2) / _BALANCE_ERROR**2)
-    stance = ((feet[:, 0] - feet[:, 1]) * low.all(axis=1)[:, None])[standing, :2].mean(axis=0)
+    stance = ((feet[:, 0] - feet[:, 1]) * np.all(low, axis=1, keepdims=True))[standing, :2].mean(
+        axis=0
+    )
     covariance = _BALANCE_ERROR**2 * np.eye(2) + np.outer(stance, stance) / 9
     axis = mass[standing].mean(axis=0)
     return _Slope(-axis[:2] / axis[2], np.linalg.inv(covariance))
@@ -74,8 +80,8 @@ def _slope_by_contacts(human: Human, guess: _Slope) -> _Slope:
     The plane may rise with time, so that drift is not taken for a slope.
     """
     feet, low = _feet(human)
-    speed = length(np.gradient(smooth(feet, 0.06), DT, axis=0))
-    down = low & (speed < 0.15 + speed.min(axis=1, keepdims=True))
+    speed = _speed(feet)
+    down = low & (speed < _STILL + speed.min(axis=1, keepdims=True))
     down |= ~down.any(axis=1, keepdims=True) & low
     rows = np.insert(feet[down], 2, np.nonzero(down)[0] * DT, axis=1)
     prior = block_diag(guess.precision, _USUAL_DRIFT**-2)

@@ -67,6 +67,7 @@ class Probe:
     def __init__(self, groups: Mapping[str, Sequence[Point]]) -> None:
         self._plant = digit_plant()
         self._context = self._plant.CreateDefaultContext()
+        self._base = self._plant.GetBodyByName("base")
         points = [point for group in groups.values() for point in group]
         stops = np.cumsum([len(group) for group in groups.values()])
         self._groups = {
@@ -82,6 +83,11 @@ class Probe:
             (self._plant.GetFrameByName(link), np.array([points[i][1] for i in own], float).T)
             for link, own in rows.items()
         ]
+
+    @property
+    def base_rotation(self) -> np.ndarray:
+        """In the configuration last probed. Drake has it already."""
+        return np.array(self._base.EvalPoseInWorld(self._context).rotation().matrix())
 
     def __call__(self, configuration: np.ndarray) -> dict[str, np.ndarray]:
         plant, context, world = self._plant, self._context, self._plant.world_frame()

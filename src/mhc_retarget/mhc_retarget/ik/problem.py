@@ -11,7 +11,7 @@ import numpy as np
 from mhc_core import digit
 from mhc_core.digit import RODS, SIDES, SITES
 from mhc_core.robot.kinematics import rod_length
-from mhc_core.rotations import attitude_matrix, spin
+from mhc_core.rotations import spin
 from mhc_retarget.ik.configuration import (
     ARMS,
     AT_REST,
@@ -110,7 +110,7 @@ def _cushions(configuration: np.ndarray) -> np.ndarray:
 
 
 def _arm_gaps(spheres: np.ndarray, configuration: np.ndarray) -> np.ndarray:
-    torso = attitude_matrix(configuration[ATTITUDE])
+    torso = _probe().base_rotation
     distance, away = torso_distance((spheres[..., 0] - configuration[POSITION]) @ torso)
     rows = ((away @ torso.T)[:, None] @ spheres)[:, 0]
     rows[:, : 1 + BASE.stop] = 0  # the base carries the arms and the torso alike

@@ -1,5 +1,6 @@
 """A video's pictures as a player shows them: turned by the rotation flag, and cut by any edit."""
 
+import logging
 from collections.abc import Generator
 from contextlib import closing
 from math import ceil
@@ -15,6 +16,8 @@ Frames = Generator[bytes, None, None]
 
 _FASTEST_FPS = 35
 _SHRINK = "scale='min(iw,1280)':'min(ih,1280)':force_original_aspect_ratio=decrease"
+# It warns of every picture that it has turned or shrunk.
+logging.getLogger("imageio_ffmpeg").setLevel(logging.ERROR)
 
 
 def _open(path: Path, *output: str) -> tuple[dict[str, Any], Frames]:

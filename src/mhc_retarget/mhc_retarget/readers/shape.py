@@ -47,12 +47,18 @@ def _limbs(rig: Rig, points: np.ndarray) -> list[_Limb]:
                 found.append((start, float(direct.mean())))
         return found
 
+    beyond = np.zeros(len(points))  # how far what hangs from each joint reaches
+    for joint in range(len(points)):
+        above = rig.ancestors(joint)
+        beyond[above] = np.maximum(
+            beyond[above], length(points[above] - points[joint]).mean(axis=1)
+        )
     limbs = [
         _Limb((top, middle, end), np.array([upper, lower]))
         for end in range(len(points))
         for middle, lower in bones_to(end)
         for top, upper in bones_to(middle)
-        if 0.5 < upper / lower < 2
+        if 0.4 < upper / lower < 2.5 and beyond[end] < 0.55 * (upper + lower)
     ]
     return sorted(limbs, key=lambda limb: -limb.score)[:_MOST_LIMBS]
 
@@ -107,7 +113,7 @@ def limbs_by_shape(rig: Rig, side_of: Callable[[int], str | None]) -> dict[str, 
             ahead += points[foot].mean(axis=0) - points[heel]
     leftward = np.cross(spine, ahead)
 
-    joints = {}
+    joints: dict[str, int] = {}
     for twins, tops, parts in zip((arms, legs), (shoulder, hip), _PARTS, strict=True):
         named = tuple(side_of(limb.joints[0]) for limb in twins)
         by_shape = SIDES if ((tops[0] - tops[1]) * leftward).sum() > 0 else SIDES[::-1]

@@ -18,14 +18,14 @@ from mhc_retarget.limits import check_duration
 from mhc_retarget.normalise import human_from_positions
 from mhc_retarget.options import Options
 from mhc_retarget.readers.frames import decode
-from mhc_retarget.signals import smooth
+from mhc_retarget.signals import smooth, spans
 
 # MediaPipe's number for the left one. The right one is the next.
 _LEFT = {"shoulder": 11, "elbow": 13, "wrist": 15, "hip": 23, "knee": 25, "ankle": 27, "toe": 31}
 MODEL_ORDER = [_LEFT[part] + side for part in PARTS for side in range(2)]
 _FROM_CAMERA = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])  # there, y is down and z is away
 _BLINK = 25  # frames: whatever is hidden or shown for under half of this is a flicker
-_SWAP_FRAMES = 41  # likewise, in the model's frames
+_SWAP_FRAMES = 45  # of the model's
 _JITTER_SECONDS = 0.05
 
 
@@ -46,11 +46,29 @@ def _run_model(path: Path) -> tuple[float, float, np.ndarray]:
         return stated, rate, np.load(out)
 
 
+def _swaps(across: np.ndarray) -> np.ndarray:
+    """The brief runs of frames in which a right-to-left vector opposes its recent past."""
+    swapped, recent = np.zeros(len(across), bool), across[0]
+    for frame, now in enumerate(across):
+        swapped[frame] = now @ recent < 0
+        recent = recent + 0.2 * ((-now if swapped[frame] else now) - recent)
+    swapped ^= swapped.mean() > 0.5
+    for start, stop in spans(swapped):
+        swapped[start:stop] = stop - start < _SWAP_FRAMES  # else the actor did turn round
+    return swapped
+
+
 def _unswapped(points: np.ndarray) -> np.ndarray:
     """The model may take a person's front for their back for a moment, and so swap their sides."""
-    across = (points[:, ::2] - points[:, 1::2])[:, [PARTS.index("shoulder"), PARTS.index("hip")]]
-    swapped = (across * median_filter(across, _SWAP_FRAMES, axes=0)).sum(axis=(1, 2)) < 0
-    return np.where(swapped[:, None, None], points[:, np.arange(len(LANDMARKS)) ^ 1], points)
+    human = Human(points.copy(), np.empty(0))
+    for parts in (PARTS[:3], PARTS[3:]):
+        swapped = _swaps(human.across(parts[0]))
+        for part in parts:
+            human[part][swapped] = human[part][swapped, ::-1]
+    # If it was wrong for most of a short take, the knees now bend backwards.
+    if human.knee_bend.mean() < -0.1:
+        return human.points[:, np.arange(len(LANDMARKS)) ^ 1]
+    return human.points
 
 
 def human_from_landmarks(times: np.ndarray, landmarks: np.ndarray, options: Options) -> Human:
