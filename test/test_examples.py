@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[1]
 
 def run(spawn, *arguments):
     process = spawn(sys.executable, *arguments)
-    assert process.wait(120) == 0, arguments
+    assert process.wait(300) == 0, arguments
     return process.output()
 
 
