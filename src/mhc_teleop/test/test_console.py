@@ -174,11 +174,15 @@ def test_the_robot_stands_when_the_page_goes_silent_loses_the_focus_or_closes(de
         page.keyboard.up("w")
 
     desk.walk()
-    page.evaluate("document.body.appendChild(document.createElement('iframe')).focus()")
+    tools = page.context.new_cdp_session(page)  # Playwright feigns the focus for every page
+    tools.send("Emulation.setFocusEmulationEnabled", {"enabled": False})
+    context = tools.send("Target.getTargetInfo")["targetInfo"]["browserContextId"]
+    tools.send("Target.createTarget", {"url": "about:blank", "browserContextId": context})
     expect(page.locator("#notices")).to_contain_text("lost the focus")
     desk.step(0.1)
     assert not desk.sources
-    page.locator("h1").click()
+    page.bring_to_front()
+    tools.send("Emulation.setFocusEmulationEnabled", {"enabled": True})
     desk.run(0.1)
 
     page.get_by_label("Loop").check()

@@ -7,10 +7,12 @@ from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
 from rcl_interfaces.srv import SetParameters
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import Joy
+from std_srvs.srv import Trigger
 
 from mhc_controller.ros.client import RosClient
 from mhc_core import pose
 from mhc_core.robot import Mode
+from mhc_ros import executable, topics
 from ros_helpers import await_mode, pad, press, repeat, target
 
 
@@ -64,3 +66,16 @@ def test_every_input_reaches_the_robot(spawn, digit, eventually):
 
     repeat(digit, "vr/joy", headset, 1.2)
     assert "vr" in digit.status.sources and digit.status.mask[pose.INDEX["left_elbow"]]
+
+
+def test_a_pads_stop_that_is_refused_is_logged_and_asked_for_again(spawn, digit, eventually):
+    answers = [False, True]
+    digit.node.create_service(
+        Trigger,
+        topics.TRIGGERS["stop"],
+        lambda *_: Trigger.Response(success=answers.pop(0) if answers else True, message="busy"),
+    )
+    node = spawn(*executable.command("teleop"))
+    publisher = digit.node.create_publisher(Joy, "joy", 10)
+    eventually(lambda: publisher.publish(pad(digit, 1)) or len(answers) < 2)
+    eventually(lambda: not answers and "could not stop: busy" in node.output())
