@@ -19,8 +19,7 @@ class Drives:
     def __init__(
         self, api: LowLevelApi, limits: dict[str, np.ndarray], command: Command, now: float
     ) -> None:
-        self._api, self._max_torque = api, limits["torque"]
-        self._braking = _BRAKING_SHARE * limits["damping"]
+        self._api, self._max_torque, self._max_kd = api, limits["torque"], limits["damping"]
         torque = np.nan_to_num(api.torque()).clip(-self._max_torque, self._max_torque)
         self._handover = Handover(command, api.angles(), torque)
         self._sent, self._braked = now, math.inf
@@ -35,9 +34,10 @@ class Drives:
             else:
                 setpoint = self._handover.hold(command.setpoint)
             torque = command.kp * (setpoint - self._api.angles())
-            self._api.send(fallback, torque.clip(-self._max_torque, self._max_torque), command.kd)
+            kd = np.minimum(command.kd * self._handover.damping, self._max_kd)
+            self._api.send(fallback, torque.clip(-self._max_torque, self._max_torque), kd)
         else:
             self._braked = min(self._braked, now)
             if now - self._braked < _BRAKING_SECONDS:
-                self._api.send(fallback, 0.0, self._braking)
+                self._api.send(fallback, 0.0, _BRAKING_SHARE * self._max_kd)
         self._sent = now

@@ -24,6 +24,11 @@ class Handover:
         self._creeping = _ARMS.copy()
         self._lasted = 0.0
 
+    @property
+    def damping(self) -> np.ndarray:
+        """What multiplies kd. It calms the policy's first corrections, and fades from 2 to 1."""
+        return np.asarray(1 + max(1 - self._lasted / _SHORTEST_SECONDS, 0) * ~_ARMS)
+
     def advance(self, wanted: np.ndarray, seconds: float) -> np.ndarray:
         self._lasted += seconds
         self._offset -= self._offset.clip(-_LEG_RATE * seconds, _LEG_RATE * seconds)

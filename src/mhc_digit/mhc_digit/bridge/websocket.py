@@ -9,7 +9,8 @@ from contextlib import suppress
 from queue import SimpleQueue
 
 from websockets.exceptions import WebSocketException
-from websockets.sync.client import ClientConnection, connect
+from websockets.sync.client import connect
+from websockets.sync.connection import Connection
 from websockets.typing import Subprotocol
 
 PROTOCOL = Subprotocol("json-v1-agility")
@@ -60,7 +61,7 @@ class Websocket:
                 self._listen(connection)
             self._closing.wait(_RETRY_SECONDS)
 
-    def _listen(self, connection: ClientConnection) -> None:
+    def _listen(self, connection: Connection) -> None:
         outbox = self._outbox = SimpleQueue()
         threading.Thread(target=self._talk, args=(connection, outbox), daemon=True).start()
         try:
@@ -72,7 +73,7 @@ class Websocket:
             outbox.put(None)
 
     @staticmethod
-    def _talk(connection: ClientConnection, outbox: SimpleQueue[str | None]) -> None:
+    def _talk(connection: Connection, outbox: SimpleQueue[str | None]) -> None:
         with suppress(OSError, WebSocketException):
             while (text := outbox.get()) is not None:
                 connection.send(text)
