@@ -3,22 +3,62 @@
 import os
 import socket
 import sys
-from importlib import import_module
+from collections.abc import Callable
 from pathlib import Path
+from types import ModuleType
 
 from mhc_controller.stack import Stack
 from mhc_core.errors import MhcError
+from mhc_core.files import require_file
 
-# Each benchmark's module. It is imported only when it is run, since it may need ROS or an extra.
-_TABLE = dict.fromkeys(("start_up", "control_step", "vr"), "control")
-_TABLE |= dict.fromkeys(("latency", "one_core", "replay"), "ros.nodes") | {
-    "bridge_loop": "ros.bridge"
+# A module is imported only when one of its benchmarks runs, since it may need ROS or an extra.
+
+
+def _control() -> ModuleType:
+    from mhc_bench import control
+
+    return control
+
+
+def _nodes() -> ModuleType:
+    from mhc_bench.ros import nodes
+
+    return nodes
+
+
+def _bridge() -> ModuleType:
+    from mhc_bench.ros import bridge
+
+    return bridge
+
+
+def _offline() -> ModuleType:
+    from mhc_bench import offline
+
+    return offline
+
+
+def _environments() -> ModuleType:
+    from mhc_bench import environments
+
+    return environments
+
+
+def _retarget() -> ModuleType:
+    from mhc_bench import retarget
+
+    return retarget
+
+
+_TABLE: dict[str, Callable[[], ModuleType]] = {
+    **dict.fromkeys(("start_up", "control_step", "vr"), _control),
+    **dict.fromkeys(("latency", "one_core", "replay"), _nodes),
+    "bridge_loop": _bridge,
+    **dict.fromkeys(("simulation", "evaluation", "training"), _offline),
+    **dict.fromkeys(("environment", "vector_environment", "snapshot"), _environments),
+    "retargeting": _retarget,
 }
-_TABLE |= dict.fromkeys(("simulation", "evaluation", "training"), "offline") | {
-    "retargeting": "retarget"
-}
-_TRIALS = {"hands": "control"}
-_TRIALS |= dict.fromkeys(("compare", "faults", "visitors", "soak"), "ros.bridge")
+_TRIALS = {"hands": _control} | dict.fromkeys(("compare", "faults", "visitors", "soak"), _bridge)
 
 
 def _is_unused(domain: int) -> bool:
@@ -37,23 +77,27 @@ def bench(names: tuple[str, ...] = (), /, motions: tuple[Path, ...] = ()) -> Non
 
     Args:
         names: Any of start_up, control_step, vr, latency, one_core, replay, bridge_loop,
-            simulation, evaluation, training and retargeting, which are the default; or of the
-            trials hands, compare, faults, visitors and soak.
+            simulation, evaluation, training, environment, vector_environment, snapshot and
+            retargeting, which are the default; or of the trials hands, compare, faults, visitors
+            and soak.
         motions: Human motion files to time retargeting on, one of each format that matters.
     """
     modules = _TABLE | _TRIALS
     if unknown := [name for name in names if name not in modules]:
         raise MhcError(f"unknown benchmark {unknown[0]!r}; valid: {', '.join(modules)}")
-    if missing := [path for path in motions if not path.is_file()]:
-        raise MhcError(f"{missing[0]}: no such file")
+    if motions and "retargeting" not in (names or _TABLE):
+        raise MhcError("--motions is only for the benchmark retargeting")
+    for path in motions:
+        require_file(path)
     domain = next(filter(_is_unused, range(100, 0, -1)))  # never command a stack that is running
-    os.environ.update(Stack().environment(), ROS_DOMAIN_ID=str(domain))
+    os.environ.update(Stack().environment(), ROS_DOMAIN_ID=str(domain), OPENBLAS_NUM_THREADS="1")
     table = ["| | usual | ten times that |", "|---|---|---|"]
     try:
         for name in names or _TABLE:
             print(f"measuring {name}", file=sys.stderr)
-            benchmark = getattr(import_module(f"mhc_bench.{modules[name]}"), name)
+            benchmark = getattr(modules[name](), name)
             rows = benchmark(motions) if name == "retargeting" else benchmark()
             table.extend(f"| {' | '.join(row)} |" for row in rows)
     finally:  # in one piece, after the nodes' logs
-        print("\n".join(table))
+        if table[2:]:
+            print("\n".join(table))

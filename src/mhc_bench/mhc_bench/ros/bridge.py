@@ -19,10 +19,12 @@ from mhc_controller.stack import Stack
 from mhc_core import pose
 from mhc_core.clip import gather_clips
 from mhc_core.directive import JOYSTICK, TOP_PRIORITY, Directive
+from mhc_core.errors import MhcError
 from mhc_core.files import SHIPPED_CLIPS
 from mhc_core.robot import Mode
 from mhc_core.tracking import Trace
-from mhc_digit.bridge.json_api import PROTOCOL
+from mhc_digit.bridge.websocket import PROTOCOL
+from mhc_digit.emulator.process import emulated_endpoint
 
 
 @contextmanager
@@ -32,10 +34,13 @@ def _engaged(
     """A client, the stack's processes, and a call that reads the emulator's log or injects."""
     commands = Stack(robot, headless=True).commands()
     commands["controller"] += ["--log-level", "error", *flags]  # clamping is meant here
+    port = emulated_endpoint().json_port
+    if robot == "emulator":
+        commands["bridge"] += ["-p", f"json_port:={port}"]
     processes = {name: subprocess.Popen(command) for name, command in commands.items()}
 
     def emulator(kind: str = "get-log", **fields: str) -> Any:
-        address = f"ws://127.0.0.1:{commands['emulator'][-1]}"
+        address = f"ws://127.0.0.1:{port}"
         with connect(address, subprotocols=[PROTOCOL], proxy=None) as socket:
             socket.send(json.dumps([f"emulator-{kind}", fields]))
             return time.monotonic() if fields else json.loads(socket.recv())[1]
@@ -44,7 +49,7 @@ def _engaged(
         with RosClient(timeout=60) as digit:
             digit.sleep(2)
             digit.request("engage")
-            digit.sleep(1)
+            digit.sleep(2)  # the arms creep from Agility's stand to ours
             yield digit, processes, emulator
     finally:
         stop_all(processes)
@@ -84,7 +89,6 @@ def compare() -> Rows:
     with _engaged("emulator", "-p", "max_turn_rate:=6", "-p", "max_lean:=1.2") as (digit, _, log):
         emulated = _follow(digit)
         digit.request("disengage")
-        digit.sleep(4.5)
         yield "the emulator's modes", ", ".join(mode for _, mode, _ in log()["changes"]), ""
     for name, figure in simulated.items():
         yield f"{name}, simulator and emulator", f"{figure:.4f}, {emulated[name]:.4f}", ""
@@ -93,7 +97,9 @@ def compare() -> Rows:
 def faults() -> Rows:
     for fault in ("silence", "nan", "error", "websocket", "stop", "controller", "bridge", "loop"):
         with _engaged("emulator") as (digit, processes, emulator):
-            victims = processes | {"loop": psutil.Process(processes["bridge"].pid).children()[0]}
+            children = psutil.Process(processes["bridge"].pid).children()
+            loop = next(child for child in children if "bridge.loop" in " ".join(child.cmdline()))
+            victims = processes | {"loop": loop}
             start = time.monotonic()
             if fault in victims:
                 victims[fault].kill()
@@ -101,8 +107,12 @@ def faults() -> Rows:
                 digit.request("stop")
             else:
                 start = emulator("inject", fault=fault)
-            time.sleep(1)
-            when, mode, cause = emulator()["changes"][1]
+            # Promptly: once its bridge has gone, the emulator stays for only a moment.
+            while len(changes := emulator()["changes"]) < 2 and time.monotonic() < start + 2:
+                time.sleep(0.02)
+            if len(changes) < 2:
+                raise MhcError(f"the robot is still driven 2 s after the fault {fault!r}")
+            when, mode, cause = changes[1]
             yield f"fault: {fault}", f"{mode} by {cause} after {1e3 * (when - start):.0f} ms", ""
 
 
