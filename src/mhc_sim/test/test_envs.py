@@ -1,4 +1,7 @@
+import re
+import runpy
 from dataclasses import replace
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -96,3 +99,16 @@ def test_mistakes_are_named():
         gymnasium.make(GO_TO, model="fast")
     with pytest.raises(MhcError, match="finite number for each of vx, vy, turn_rate"):
         gymnasium.make(GO_TO).unwrapped.step([0, np.nan, 0])
+
+
+def test_the_example_lets_stable_baselines_learn(capsys):
+    pytest.importorskip("stable_baselines3")
+    example = runpy.run_path(Path(__file__).parents[3] / "examples" / "learn_go_to.py")
+    brief = replace(go_to.TASK, seconds=0.3)
+    envs = example["ForSb3"](gymnasium.make_vec(OWN, 2, task=brief, threads=1))
+    envs.reset()
+    seen, _, done, infos = [envs.step(np.ones((2, 3))) for _ in range(3)][-1]
+    assert done.all() and infos[0]["TimeLimit.truncated"] and not envs.envs.world.steps.any()
+    assert (seen[0] != infos[0]["terminal_observation"]).any()
+    example["main"](minutes=0.005, robots=2, episodes=1)
+    assert re.search(r"full model: \d of 1 goals reached", capsys.readouterr().out)
