@@ -1,5 +1,8 @@
 """The input nodes, over real rclpy."""
 
+import itertools
+import time
+
 import pytest
 
 pytest.importorskip("rclpy")
@@ -13,7 +16,7 @@ from mhc_controller.ros.client import RosClient
 from mhc_core import pose
 from mhc_core.robot import Mode
 from mhc_ros import executable, topics
-from ros_helpers import await_mode, pad, press, repeat, target
+from ros_helpers import await_mode, pad, repeat, target
 
 
 def test_every_input_reaches_the_robot(spawn, digit, eventually):
@@ -29,11 +32,29 @@ def test_every_input_reaches_the_robot(spawn, digit, eventually):
     repeat(digit, "cmd_vel", lambda: stamped, 1.0)
     assert (target(digit, "vx"), target(digit, "turn_rate")) == pytest.approx((0, 0.5))
 
-    walking = digit.hold(vx=0.3)
-    press(digit, (), (9,), (9,))
-    assert "joystick" in digit.status.sources and target(digit, "vx") == 0
-    digit.sleep(1)
-    assert "joystick" not in digit.status.sources
+    def keep_up(publishers, tick, condition):
+        """Pads and headsets go by the wall clock, however slowly the robot's time passes."""
+        ticks = itertools.count()
+
+        def publish():
+            for publisher, message in zip(publishers, tick(next(ticks)), strict=True):
+                publisher.publish(message)
+            time.sleep(0.03)
+
+        eventually(condition, pause=publish)
+
+    def drive(stick, vx):
+        """The deadman is let go of now and then, in case the node missed that."""
+        keep_up(
+            [joy],
+            lambda tick: [pad(digit, 9, forward=stick) if tick % 100 > 3 else pad(digit)],
+            lambda: "joystick" in digit.status.sources and abs(target(digit, "vx") - vx) < 1e-3,
+        )
+
+    joy, walking = digit.node.create_publisher(Joy, "joy", 10), digit.hold(vx=0.3)
+    eventually(joy.get_subscription_count)
+    drive(0.0, vx=0)
+    eventually(lambda: "joystick" not in digit.status.sources)
     walking.cancel()
     eventually(lambda: "the gamepad went silent" in stack.output())
 
@@ -46,26 +67,20 @@ def test_every_input_reaches_the_robot(spawn, digit, eventually):
 
     assert not accepted("layout", "n64") and not accepted("forward_speed", 9.0)
     assert accepted("forward_speed", 0.2)
-    pushes = iter([pad(digit)] * 3 + [pad(digit, 9, forward=1.0)] * 9)
-    repeat(digit, "joy", lambda: next(pushes), 1.0)
-    assert target(digit, "vx") == pytest.approx(0.2)
+    drive(1.0, vx=0.2)
 
-    poses = {
-        part: digit.node.create_publisher(PoseStamped, f"vr/{part}", 10)
-        for part in ("head", "left_hand")
-    }
-    ticks = iter(range(100))
-
-    def headset():
-        tick = next(ticks)
-        for publisher, height in zip(poses.values(), (1.6, 1.3), strict=True):
-            message = PoseStamped()
+    def headset(tick):
+        head, hand = PoseStamped(), PoseStamped()
+        for message, height in ((head, 1.6), (hand, 1.3)):
             message.pose.position.x, message.pose.position.z = (1.6 - height) + 1e-4 * tick, height
-            publisher.publish(message)
-        return Joy(axes=[0.0] * 4, buttons=[int(tick > 5), 0, 0, 0])
+        return head, hand, Joy(axes=[0.0] * 4, buttons=[int(tick % 20 > 5), 0, 0, 0])
 
-    repeat(digit, "vr/joy", headset, 1.2)
-    assert "vr" in digit.status.sources and digit.status.mask[pose.INDEX["left_elbow"]]
+    kinds = {"vr/head": PoseStamped, "vr/left_hand": PoseStamped, "vr/joy": Joy}
+    keep_up(
+        [digit.node.create_publisher(kind, topic, 10) for topic, kind in kinds.items()],
+        headset,
+        lambda: "vr" in digit.status.sources and digit.status.mask[pose.INDEX["left_elbow"]],
+    )
 
 
 def test_a_pads_stop_that_is_refused_is_logged_and_asked_for_again(spawn, digit, eventually):

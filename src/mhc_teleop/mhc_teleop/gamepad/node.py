@@ -80,7 +80,7 @@ class TeleopNode(InputNode):
         self.send(directive)
         if not self._has_pad:
             self._has_pad = True
-            self.get_logger().info("a gamepad is connected")
+            self.get_logger().info("a gamepad is connected", throttle_duration_sec=2.0)
         if self._joystick.complaint:
             self.warn(self._joystick.complaint)
         stamp, ros_time = messages.seconds(message.header.stamp), self.get_clock().now().nanoseconds
