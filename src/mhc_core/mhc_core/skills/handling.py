@@ -36,7 +36,7 @@ def _when_upright(body: Body, height: float) -> float:
     return float(height - body.feet[2] - digit.STAND_HEIGHT)
 
 
-def _around(start: complex, spot: Spot, distance: float) -> list[complex]:
+def route_around(start: complex, spot: Spot, distance: float) -> list[complex]:
     """Waypoints that keep clear of the spot, and lead straight up to it from behind."""
     centre, back = spot.behind(0), -cmath.rect(1, spot.yaw)
     local, radius = (start - centre) / back, distance + _RUN_UP
@@ -73,7 +73,7 @@ class Approach(Walk):
         spot = self._spot
         height = spot.centre[2] + (hands.grip.offset if hands.grip else spot.hold)[2]
         distance, level = self._standoff(body, hands, height), _when_upright(body, height)
-        self._route = [*_around(self._measure(body), spot, distance), spot.behind(distance)]
+        self._route = [*route_around(self._measure(body), spot, distance), spot.behind(distance)]
         if hands.grip:
             now = _when_upright(body, hands.aims(body)[0, 2])
             points = _carrying_points(spot.size, max(level + LIFT, now))
