@@ -59,6 +59,7 @@ OUTPUT_FOLDERS = [
     "bag wave --out @",
     "record --out @",
     "train --run @",
+    "teach released/clip.npz --run @",
     "experiments --out @ --samples 1000",
 ]
 # And what the message must name.

@@ -11,7 +11,6 @@
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
-  <exec_depend>python3-transforms3d</exec_depend>
   <!-- From pip, at the versions in pyproject.toml: mujoco, onnx, torch, tyro -->
   <export><build_type>ament_python</build_type></export>
 </package>

@@ -1,10 +1,14 @@
 """Every setting of a training run, with the default recipe's values. Each is a flag."""
 
 import math
-from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from typing import Any, Literal, get_args, get_type_hints
 
 from tyro.conf import Suppress
+
+from mhc_core.errors import MhcError
+from mhc_sim.models.variant import STOCK, Variant
+from mhc_training.agents.prior.settings import Prior
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,7 @@ class Network:
 
 @dataclass(frozen=True)
 class Ppo:
-    robots: int = 640
+    robots: int = 768
     steps: int = 24
     """Of each robot between updates."""
     batch: int = 64
@@ -28,13 +32,20 @@ class Ppo:
     count: Literal["each", "together"] = "each"
     """Whether robots and batch are for each worker, or for all of them together."""
     epochs: int = 1
-    discount: float = 0.98
+    discount: float = 0.985
     gae_lambda: float = 0.9
     clip: float = 0.2
     max_gradient: float = 1.0
     learning_rate: float = 6e-4
-    target_kl: float = 0.012
+    target_kl: float = 0.018
     """The actor's learning rate is adapted to keep an update's divergence near this; 0 fixes it."""
+    optimizer: Literal["soap", "adam"] = "soap"
+    persistence: float = 0.5
+    """The correlation of the exploration noise from one step to the next."""
+    tuning: float = 0.025
+    """How quickly the prior's numbers are learned too; 0 keeps them as they are."""
+    cooling: float = 0.4
+    """The last share of each sitting, in which that target falls to take the noise out."""
     smoothness: float = 0.3
     """Weight of the penalty on jitter in the mean action."""
     advantages: Literal["by-setting", "plain"] = "by-setting"
@@ -64,21 +75,31 @@ class Stage:
 @dataclass(frozen=True)
 class Curriculum:
     stages: Suppress[tuple[Stage, ...]] = (
-        Stage(0.25, (0.45, 0.55, 0, 0), latest=4e6),
-        Stage(1, (0.2, 0.25, 0.44, 0.11)),
+        Stage(0.25, (0.45, 0.55, 0, 0), latest=2e6, push_chance=0.02),
+        Stage(1, (0.21, 0.19, 0.52, 0.08), push_chance=0.02),
     )
     sets: Literal["A", "AB", "ABC", "all"] = "all"
-    """Which shipped clips to learn from. all adds the authored, video and rollout clips."""
+    """Which shipped clips to learn from. all is every one that is not held out."""
     variety: Literal["wide", "published"] = "wide"
     """wide augments the clips and masks, and draws robots from nominal to beyond the ranges."""
-    max_push: float = 170.0
+    max_push: float = 200.0
     """N s. Pushes grow towards this while few of them end in a fall."""
-    push_falls: float = 0.2
+    push_falls: float = 0.16
     """The share of pushes that should end in a fall."""
     max_payload: float = 10.0
     """kg in both hands together."""
     randomization: float = 1.0
     """1 is the published ranges; 0 makes every robot the same."""
+    flawed: float = 0.55
+    """The share of robots with flawed drives, sensors or floors."""
+    rough: float = 0.2
+    """The share on ramps, steps, stairs and rubble."""
+    pulled: float = 0.1
+    """The share that is pulled steadily by the arms. Half as many get loads that come and go."""
+    max_pull: float = 170.0
+    """N."""
+    easing: float = 8e6
+    """Samples over which flaws, ground and pulls grow to their worst."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +108,7 @@ class Recipe:
     samples: float = math.inf
     """Stop at this count, which includes those of --start-from. Stages are scaled to it."""
     network: Network = field(default_factory=Network)
+    prior: Suppress[Prior] = field(default_factory=Prior)
     ppo: Ppo = field(default_factory=Ppo)
     curriculum: Curriculum = field(default_factory=Curriculum)
     physics_hz: Literal[100, 150, 200, 250] = 100
@@ -94,18 +116,73 @@ class Recipe:
     seed: int = 0
     clips: Suppress[tuple[str, ...]] = ()
     """What `--clips` named, kept so that a resumed run learns from them too."""
+    start: Suppress[str] = ""
+    """The checkpoint that `--start-from` named."""
+    robot: Suppress[Variant] = STOCK
+    rewards: Suppress[dict[str, float]] = field(default_factory=dict)
+    """Weights that differ from the usual, by the name of the term's function."""
+    digest: Suppress[str] = ""
+    """Of the user's file that this recipe came from."""
 
-    @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> "Recipe":
-        stages = tuple(Stage(**stage) for stage in fields["curriculum"]["stages"])
-        parts: dict[str, Any] = {
-            "network": Network(**fields["network"]),
-            "ppo": Ppo(**fields["ppo"]),
-            "curriculum": Curriculum(**fields["curriculum"] | {"stages": stages}),
-        }
-        return cls(**fields | parts)
+    def check(self) -> None:
+        ppo, plan, network = self.ppo, self.curriculum, self.network
+        counts = ("robots", "steps", "batch", "epochs", "clip", "max_gradient", "learning_rate")
+        positive = {f"ppo.{name}": getattr(ppo, name) for name in counts}
+        sizes = min(network.lstm, *(network.actor or [0]), *(network.critic or [0]))
+        for name, value in (positive | {"samples": self.samples, "network sizes": sizes}).items():
+            if not value > 0:
+                raise MhcError(f"--{name} must be above 0, not {value}")
+        shares = (
+            "discount",
+            "gae_lambda",
+            "persistence",
+            "cooling",
+            "push_falls",
+            "flawed",
+            "rough",
+            "pulled",
+        )
+        for group, values in {"": self, "ppo.": ppo, "curriculum.": plan}.items():
+            for name, value in vars(values).items():
+                most = 1 if name in shares else math.inf
+                if isinstance(value, int | float) and not 0 <= value <= most:
+                    raise MhcError(f"--{group}{name} must be from 0 to {most}, not {value}")
+        if network.kind == "paper" and ppo.tuning:
+            raise MhcError("--ppo.tuning needs a prior, and the published agent has none")
 
     def stage_at(self, samples: float) -> Stage:
         *early, last = self.curriculum.stages
         unfinished = (s for s in early if samples < min(s.ends * self.samples, s.latest))
         return next(unfinished, last)
+
+
+def rebuilt(kind: Any, stored: Any) -> Any:
+    """The settings of this `kind` that `dataclasses.asdict` made `stored` from."""
+    if kind is Variant:
+        return Variant.from_json(stored)
+    if is_dataclass(kind):
+        kinds = get_type_hints(kind)
+        return kind(**{name: rebuilt(kinds[name], value) for name, value in stored.items()})  # type: ignore[operator]
+    if isinstance(stored, list | tuple):
+        return tuple(rebuilt(next(iter(get_args(kind)), None), value) for value in stored)
+    return stored
+
+
+def differences(first: Any, second: Any, prefix: str = "") -> list[str]:
+    """The dotted names of the settings in which two of a kind differ."""
+    if not is_dataclass(first):
+        return [prefix.rstrip(".")] * (first != second)
+    return [
+        found
+        for name in (field.name for field in fields(first))
+        for found in differences(getattr(first, name), getattr(second, name), f"{prefix}{name}.")
+    ]
+
+
+def overlaid(base: Any, changed: Any, plain: Any) -> Any:
+    """`base`, with the settings in which `changed` differs from `plain`."""
+    if not is_dataclass(plain):
+        return base if changed == plain else changed
+    parts = (base, changed, plain)
+    names = (f.name for f in fields(plain))
+    return replace(base, **{n: overlaid(*(getattr(part, n) for part in parts)) for n in names})

@@ -1,20 +1,21 @@
 """The parts in which our method and the published one differ, chosen by `Network.kind`."""
 
+from collections.abc import Mapping
 from typing import Any, Protocol
 
 import numpy as np
 from torch import Tensor, nn
 
-from mhc_training import rewards
-from mhc_training.agent import agent
-from mhc_training.agent.network import MirrorMlp
-from mhc_training.agent.perception import Sensors
-from mhc_training.config import Network
-from mhc_training.paper import agent as paper_agent
-from mhc_training.paper import rewards as paper_rewards
-from mhc_training.world import Truth
+from mhc_training.agents import paper
+from mhc_training.agents.inputs import Sensors, Targets
+from mhc_training.agents.prior.agent import PriorAgent
+from mhc_training.agents.prior.network import MirrorMlp
+from mhc_training.config import Recipe
+from mhc_training.env import facts, paper_rewards, rewards
+from mhc_training.env.scorer import PriorScorer
+from mhc_training.env.truth import Truth
 
-AnyAgent = agent.Agent | paper_agent.PaperAgent
+AnyAgent = PriorAgent | paper.PaperAgent
 
 
 class Scorer(Protocol):
@@ -35,30 +36,34 @@ class Scorer(Protocol):
 
 
 class Graph(nn.Module):
-    """An agent as the policy file runs it: on sensors, target, mask and memory, in that order."""
+    """An agent as the policy file runs it: on sensors, targets and memory, in that order."""
 
     def __init__(self, policy: AnyAgent) -> None:
         super().__init__()
         self.policy: Any = policy
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, Tensor]:
-        *sensors, target, mask, flat = inputs
-        situation = self.policy.perceive(Sensors(*sensors), target, mask, flat)
-        setpoint, memory = self.policy.act(situation)
+        sensors, targets = Sensors(*inputs[:4]), Targets(*inputs[4:-1])
+        setpoint, memory = self.policy.act(self.policy.perceive(sensors, targets, inputs[-1]))
         return setpoint, memory.pack()
 
 
-def new_agent(network: Network) -> AnyAgent:
-    return agent.Agent(network) if network.kind == "prior" else paper_agent.PaperAgent(network)
+def new_agent(recipe: Recipe) -> AnyAgent:
+    network, drives = recipe.network, recipe.prior.drives
+    kp, kd = recipe.robot.gains(*np.tile([drives.kp, drives.kd], 2).astype(float))
+    if network.kind == "paper":
+        return paper.PaperAgent(network, kp, kd)
+    return PriorAgent(recipe.prior, kp, kd, network.lstm, network.actor)
 
 
-def new_scorer(network: Network, count: int) -> Scorer:
-    if network.kind == "prior":
-        return rewards.PriorScorer(count)
-    return paper_rewards.PaperScorer(count)
+def new_scorer(recipe: Recipe, kp: np.ndarray, weights: Mapping[rewards.Term, float]) -> Scorer:
+    if recipe.network.kind == "prior":
+        return PriorScorer(recipe.ppo.robots, kp, weights)
+    return paper_rewards.PaperScorer(recipe.ppo.robots)
 
 
-def new_critic(network: Network) -> nn.Module:
-    if network.kind == "prior":
-        return MirrorMlp(agent.FEATURES + rewards.PRIVILEGED, *network.critic, 1, output_gain=0.3)
-    return paper_agent.Critic(paper_agent.FEATURES + paper_rewards.PRIVILEGED, *network.critic)
+def new_critic(recipe: Recipe, features: int) -> nn.Module:
+    widths = recipe.network.critic
+    if recipe.network.kind == "prior":
+        return MirrorMlp(features + facts.PRIVILEGED, *widths, 1, output_gain=0.3)
+    return paper.Critic(features + paper_rewards.PRIVILEGED, *widths)

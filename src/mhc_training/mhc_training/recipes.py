@@ -36,13 +36,16 @@ _PPO = Ppo(
     max_gradient=0.05,
     learning_rate=3e-4,
     target_kl=0,
+    optimizer="adam",
+    persistence=0,
+    tuning=0,
     smoothness=0,
 )
 
 
 def _published(name: Name, *stages: Stage, network: Network = _NETWORK) -> Recipe:
-    curriculum = Curriculum(stages, sets="A", variety="published", max_payload=0)
-    return Recipe(name, 300e6, network, _PPO, curriculum)
+    curriculum = Curriculum(stages, "A", "published", max_payload=0, flawed=0, rough=0, pulled=0)
+    return Recipe(name, 300e6, network, ppo=_PPO, curriculum=curriculum)
 
 
 _ALL = (

@@ -1,4 +1,4 @@
-"""`mhc train`, `mhc export` and `mhc experiments`."""
+"""`mhc train`, `mhc teach`, `mhc export` and `mhc experiments`."""
 
 import argparse
 import os
@@ -11,6 +11,7 @@ from typing import Annotated, Literal, get_args
 import tyro
 
 from mhc_core.errors import MhcError
+from mhc_core.files import Output, require_writable
 from mhc_training.config import Recipe
 from mhc_training.recipes import RECIPES, Name
 
@@ -31,7 +32,7 @@ def train(
     clips: tuple[Path, ...] = (),
     start_from: Path | None = None,
     workers: int | None = None,
-    recipe: Name = "default",
+    recipe: str | None = None,
     settings: Annotated[Recipe, tyro.conf.arg(name="")] = _DEFAULT,
 ) -> None:
     """Train a policy, or resume the run that a folder holds.
@@ -42,40 +43,96 @@ def train(
         clips: Clip files or folders to learn from, beside the shipped library.
         start_from: A checkpoint, a run or "shipped": where a new run takes up from.
         workers: Processes that simulate and learn; one for each core by default.
-        recipe: It gives the defaults of the settings below.
+        recipe: It gives the defaults of the settings below: a .py file of your own, or default,
+            paper, locomotion-offsets, locomotion-train, no-curriculum or loco-mask.
     """
     _prepare(minutes=minutes, workers=workers)
-    from mhc_training import runs
-    from mhc_training import workers as team
+    from mhc_training.learning.workers import leads
+    from mhc_training.runs import folder
+    from mhc_training.runs.checkpoint import find_checkpoint
 
-    settings = replace(settings, name=recipe, clips=tuple(str(path.resolve()) for path in clips))
-    runs.train(run, settings, minutes, start_from, workers)
-    if team.leads():
-        print(run / runs.POLICY_NAME)
+    if clips:
+        settings = replace(settings, clips=tuple(str(path.resolve()) for path in clips))
+    if start_from:
+        settings = replace(settings, start=str(find_checkpoint(start_from)))
+    file = Path(recipe) if recipe and recipe not in RECIPES else None
+    folder.train(run, settings, minutes, workers, file)
+    if leads():
+        print(run / folder.POLICY_NAME)
+
+
+def _defaults(run: Path, recipe: str | None, start_from: Path | None) -> Recipe:
+    """What the run would use without more flags, so that any flag that it cannot obey shows."""
+    from mhc_training.runs import folder, own_recipe
+    from mhc_training.runs.checkpoint import FILE_NAME, load_checkpoint
+
+    if recipe and recipe not in RECIPES and not recipe.lower().endswith(".py"):
+        raise MhcError(f"--recipe {recipe}; valid: a .py file, {', '.join(RECIPES)}")
+    named = RECIPES.get(recipe or "default") or own_recipe.read_recipe(Path(str(recipe)))
+    if (run / FILE_NAME).exists():
+        kept = load_checkpoint(run).recipe
+        name = kept.name if kept.digest and named.digest else named.name  # the run's copy will do
+        return replace(kept, name=name, digest=named.digest) if recipe else kept
+    if not start_from:
+        return named
+    start = load_checkpoint(start_from)
+    if start.recipe.digest and not recipe:
+        raise MhcError(
+            f"{start_from} was trained by {start.recipe.name}: say which --recipe goes on from it"
+        )
+    return folder.continued(named, start)
 
 
 def _with_the_recipes_defaults(flags: list[str]) -> Callable[..., None]:
     parser = argparse.ArgumentParser("mhc train", add_help=False, allow_abbrev=False)
-    parser.add_argument("--recipe", choices=RECIPES, default="default")
-    return partial(train, settings=RECIPES[parser.parse_known_args(flags)[0].recipe])
+    parser.add_argument("--recipe")
+    parser.add_argument("--run", type=Path)
+    parser.add_argument("--start-from", "--start_from", type=Path)
+    known = parser.parse_known_args(flags)[0]
+    if not known.run:  # --help stays quick
+        return partial(train, settings=RECIPES.get(known.recipe, _DEFAULT))
+    _prepare()
+    return partial(train, settings=_defaults(**vars(known)))
 
 
 train.for_flags = _with_the_recipes_defaults  # type: ignore[attr-defined]
 
 
-def export(checkpoint: Path, /, out: Path) -> None:
+def teach(
+    inputs: list[Path], /, run: Path, minutes: float = 15, workers: int | None = None
+) -> None:
+    """Teach the shipped policy new motions, and say whether that helped.
+
+    Args:
+        inputs: Clips, motion files or videos, or folders of them.
+        run: The folder that gets policy.onnx. The same command teaches on.
+        minutes: How long to train. The comparison that follows takes a few more.
+        workers: Processes that simulate and learn; one for each core by default.
+    """
+    _prepare(minutes=minutes, workers=workers)
+    if not inputs:
+        raise MhcError("name at least one motion to teach")
+    require_writable(run)
+    from mhc_training.runs import teaching
+
+    print(teaching.teach(inputs, run, minutes, workers))
+
+
+def export(checkpoint: Path, /, out: Path, overwrite: bool = False) -> None:
     """Write the policy file of a checkpoint.
 
     Args:
         checkpoint: A checkpoint, or the folder of a run, which may still be training.
         out: The .onnx file to write.
+        overwrite: Replace a file that came from something else.
     """
-    from mhc_training.checkpoint import load_checkpoint
-    from mhc_training.export import export_policy
+    output = Output(out, "export", [checkpoint], [".onnx"], overwrite)
+    from mhc_training.runs.checkpoint import load_checkpoint
+    from mhc_training.runs.export import policy_bytes
 
-    if out.suffix != ".onnx":
-        raise MhcError(f"{out}: a policy file's name ends in .onnx")
-    export_policy(load_checkpoint(checkpoint), out)
+    graph = policy_bytes(load_checkpoint(checkpoint))
+    with output.writing() as scratch:
+        scratch.write_bytes(graph)
 
 
 def experiments(
@@ -100,11 +157,17 @@ def experiments(
         seconds: The length of those episodes.
         workers: Processes that simulate and learn; one for each core by default.
     """
-    budgets = {"samples": samples, "minor_samples": minor_samples or samples}
+    budgets = {
+        "samples": samples,
+        "minor_samples": samples if minor_samples is None else minor_samples,
+    }
     _prepare(**budgets, episodes=episodes, workers=workers)
+    if minor_samples is not None and set(recipes) <= {"default", "paper"}:
+        raise MhcError("--minor-samples needs a baseline or an ablation among --recipes")
     if not (recipes and sets and 2 <= seconds <= 600):
         raise MhcError("valid: one or more --recipes and --sets, --seconds of 2 to 600")
-    from mhc_training.experiments import Protocol, conduct, plan
+    require_writable(out)
+    from mhc_training.runs.experiments import Protocol, conduct, plan
 
     planned = list(plan(recipes, sets, **budgets))
     print(conduct(out, planned, Protocol(episodes, seconds), workers))

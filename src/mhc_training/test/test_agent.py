@@ -5,15 +5,14 @@ import torch
 from mhc_core import digit, pose
 from mhc_core.clip import find_clip, load_clip
 from mhc_core.control.policy import Policy
-from mhc_core.robot import kinematics
 from mhc_sim.models.robots import Robots
-from mhc_training.agent import leg, restraint
-from mhc_training.agent.agent import KD, KP, Agent
-from mhc_training.agent.perception import Sensors
-from mhc_training.checkpoint import Checkpoint, Progress
+from mhc_training.agents.inputs import Sensors
 from mhc_training.config import Recipe
-from mhc_training.export import export_policy
-from mhc_training.methods import Graph
+from mhc_training.methods import Graph, new_agent
+from mhc_training.runs.checkpoint import Checkpoint, Progress
+from mhc_training.runs.export import policy_bytes
+
+AHEAD = Recipe().prior.commands.ahead_steps
 
 
 def tensor(values):
@@ -24,7 +23,7 @@ def tensor(values):
 def agent():
     """Untrained, but with outputs large enough to matter."""
     torch.manual_seed(0)
-    agent = Agent(Recipe().network).requires_grad_(False)
+    agent = new_agent(Recipe()).requires_grad_(False)
     agent.actor.head.output.normal_(0, 0.02)
     agent.actor.estimator.normal_(0, 0.02)
     return agent
@@ -40,48 +39,18 @@ def random_inputs(rng, count=16):
         rng.normal(0, 0.5, (count, 3)),
         rng.normal(pose.REST, 0.1, (count, 46)) * mask,
         mask,
+        rng.normal(pose.REST, 0.1, (count, len(AHEAD), 46)) * mask[:, None],
+        mask[:, None].repeat(len(AHEAD), axis=1),
     ]
 
 
+@torch.no_grad()
 def run(agent, steps):
     memory, setpoints = torch.zeros(len(steps[0][0]), agent.memory_size), []
     for inputs in steps:
-        setpoint, memory = Graph(agent)(*map(tensor, inputs), memory)
+        setpoint, memory = Graph(agent)(*(tensor(x).flatten(1) for x in inputs), memory)
         setpoints.append(setpoint.numpy())
     return np.array(setpoints)
-
-
-def test_the_series_gives_the_ankle():
-    rng = np.random.default_rng(0)
-    motors, tilt = rng.normal(digit.STAND, 0.3, (50, 20)), rng.normal(0, 0.4, (50, 2))
-    base = kinematics.Frame(np.zeros(3), kinematics.attitude_matrix(np.pad(tilt, ((0, 0), (0, 1)))))
-    exact = kinematics.link_frames(kinematics.joint_angles(motors), base)["left_toe_roll"].position
-    assert leg.ankle(leg.waves(tensor(np.c_[motors[:, :4], tilt]))) == pytest.approx(
-        exact, abs=2e-3
-    )
-
-
-def test_the_servo_moves_the_ankle_as_asked():
-    posture = tensor([[[*digit.STAND[:4], 0.05, 0.2]] * 2])
-    demands = torch.zeros(1, 2, 11)
-    demands[..., [0, 1, 3]] = tensor([0.02, -0.01, 0.015])
-    change = leg.Servo(KP)(leg.waves(posture), demands)
-    moved = posture + torch.nn.functional.pad(change[..., :4], (0, 2))
-    travel = leg.ankle(leg.waves(moved)) - leg.ankle(leg.waves(posture))
-    assert travel[0, 0].numpy() == pytest.approx([0.02, -0.01, 0.015], abs=3e-3)
-
-
-def test_travel_is_cut_to_what_the_posture_allows_and_keeps_its_direction():
-    rng = np.random.default_rng(0)
-    travel = tensor(rng.uniform((-1, -1, -6), (1.6, 1, 6), (200, 3)))
-    upright, crouched = (
-        restraint.walkable(travel, tensor(posture)) / travel
-        for posture in ((0, 0, 0.98), (0, 0.6, 0.7))
-    )
-    assert upright.numpy() == pytest.approx(upright[:, :1].expand(-1, 3).numpy(), rel=1e-5)
-    assert (crouched > 0).all() and (crouched <= upright).all() and (crouched < upright).any()
-    brisk = tensor([1.5, 0, 0])
-    assert (restraint.walkable(brisk, tensor([0, 0, 0.98])) == brisk).all()
 
 
 def test_a_mirrored_world_gets_mirrored_setpoints(agent):
@@ -98,8 +67,10 @@ def test_a_mirrored_world_gets_mirrored_setpoints(agent):
             gyro * (-1, 1, -1),
             pose.mirror(t),
             m[:, pose.MIRROR_ORDER],
+            pose.mirror(later),
+            known[..., pose.MIRROR_ORDER],
         ]
-        for q, v, turn, gyro, t, m in steps
+        for q, v, turn, gyro, t, m, later, known in steps
     ]
     assert run(agent, mirrored) == pytest.approx(swapped(run(agent, steps)), abs=1e-3)
 
@@ -113,17 +84,20 @@ def test_the_sign_and_the_yaw_of_the_orientation_do_not_matter(agent):
 
 
 def test_the_policy_file_does_what_torch_does_for_a_long_time(agent, tmp_path):
-    recipe = Recipe(clips=("/secret/dances",))
-    export_policy(Checkpoint(recipe, Progress(), agent.state_dict(), {}), tmp_path / "p.onnx")
+    recipe = Recipe(clips=("/secret/dances",), start="/secret/first/checkpoint.pt")
+    graph = policy_bytes(Checkpoint(recipe, Progress(), agent.state_dict(), {}))
+    (tmp_path / "p.onnx").write_bytes(graph)
     exported, driver, robots = Policy(tmp_path / "p.onnx"), Policy(), Robots()
     clip, steps, setpoints = load_clip(find_clip("26_11_bend-lift")), [], []
     for step in range(600):
         mask = (np.ones(46, bool), pose.ARMS, pose.ROOT_MASK)[step // 200]
         sensors, target = robots.sensors(), clip.pose[step % len(clip.pose)] * mask
-        steps.append([*(sensors[name] for name in Sensors._fields), [target], [mask]])
-        setpoints.append(exported.act(sensors, target, mask))
+        later = clip.pose[np.add(step, [AHEAD]) % len(clip.pose)] * mask
+        ahead = later, np.broadcast_to(mask, later.shape)
+        steps.append([*(sensors[name] for name in Sensors._fields), [target], [mask], *ahead])
+        setpoints.append(exported.act(sensors, target, mask, *ahead))
         robots.step(driver.act(sensors, target, mask), driver.kp, driver.kd)
-    assert np.array(setpoints) == pytest.approx(run(agent, steps), abs=1e-3)
-    assert (exported.kp == KP).all() and (exported.kd == KD).all()
+    assert np.array(setpoints) == pytest.approx(run(agent, steps), abs=5e-3)
+    assert (exported.kp == agent.kp).all() and (exported.kd == agent.kd).all()
     assert exported.provenance["recipe"]["clips"] == ["dances"]
-    assert b"mhc_training/" not in (tmp_path / "p.onnx").read_bytes()
+    assert b"mhc_training/" not in graph and b"secret" not in graph

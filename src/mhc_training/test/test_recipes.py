@@ -11,27 +11,25 @@ from mhc_core.cli import main
 from mhc_core.clip import find_clip, load_clip
 from mhc_core.control.policy import Policy
 from mhc_sim.local import LocalClient
-from mhc_training import experiments, runs
-from mhc_training.agent.perception import Sensors
-from mhc_training.checkpoint import load_checkpoint
-from mhc_training.director import Director
-from mhc_training.library import Library
+from mhc_training.agents.inputs import Sensors
+from mhc_training.env import paper_rewards as rewards
+from mhc_training.env.director import Director
+from mhc_training.env.library import Library
+from mhc_training.env.truth import Truth
+from mhc_training.env.world import World
 from mhc_training.methods import Graph, new_agent
-from mhc_training.paper import rewards
 from mhc_training.recipes import RECIPES
-from mhc_training.world import Truth, World
+from mhc_training.runs import experiments, folder
+from mhc_training.runs.checkpoint import load_checkpoint
 
 PAPER = RECIPES["paper"]
 ARMS = pose.ARMS[pose.ANGLES]
 
+pytestmark = pytest.mark.usefixtures("own_signal_handlers")
+
 
 def small(recipe):
     return replace(recipe, ppo=replace(recipe.ppo, robots=6, steps=48, batch=4, epochs=2))
-
-
-@pytest.fixture(autouse=True)
-def own_signal_handlers(monkeypatch):
-    monkeypatch.setattr("signal.signal", lambda *_: None)
 
 
 @pytest.fixture
@@ -104,13 +102,13 @@ def test_stages_scale_with_the_budget():
         assert episodes("loco-mask", samples) == [locomotion, whole_body, whole_body]
         assert episodes("no-curriculum", samples) == [whole_body] * 3
         assert episodes("locomotion-offsets", samples) == [locomotion, locomotion, stability]
-    assert [RECIPES["default"].stage_at(n).odds[2] > 0 for n in (3e6, 5e6)] == [False, True]
+    assert [RECIPES["default"].stage_at(n).odds[2] > 0 for n in (1e6, 5e6)] == [False, True]
 
 
 def test_the_paper_sees_its_four_masks_and_its_clips_as_they_are():
     rng, clip = np.random.default_rng(0), load_clip(find_clip("14_05_drink"))
     director = Director(
-        200, Library([clip], [], False, rng), PAPER.curriculum.stages[2], False, rng
+        200, Library([(clip, 1)], [], False, rng), PAPER.curriculum.stages[2], False, rng
     )
     published = (pose.ROOT_MASK, pose.ROOT_MASK | pose.ARMS, np.ones(46, bool))
     assert set(map(tuple, director.mask.astype(bool))) == set(map(tuple, published))
@@ -119,9 +117,10 @@ def test_the_paper_sees_its_four_masks_and_its_clips_as_they_are():
 
 
 def test_a_stage_pushes_with_the_forces_that_it_states():
-    world = World(replace(PAPER, ppo=replace(PAPER.ppo, robots=400)), np.random.default_rng(0))
+    recipe, agent = replace(PAPER, ppo=replace(PAPER.ppo, robots=400)), new_agent(PAPER)
+    world = World(recipe, agent.kp, agent.kd, np.random.default_rng(0))
     for _ in range(30):
-        world.push(PAPER.curriculum.stages[0], np.zeros(400))
+        world.forces.shove(PAPER.curriculum.stages[0], np.zeros(400))
     forces = np.linalg.norm(world.truth().push, axis=1) / pose.DT
     assert 80 <= forces[forces > 0].min() < 150 and 700 < forces.max() <= 800
     assert (forces > 0).mean() == pytest.approx(1 - 0.99**30, abs=0.07)
@@ -129,10 +128,10 @@ def test_a_stage_pushes_with_the_forces_that_it_states():
 
 def setpoint(name, target, mask, orientation=(0.9, 0.1, 0.2, 0.37), trained=True):
     torch.manual_seed(0)
-    agent = new_agent(RECIPES[name].network).requires_grad_(False)
+    agent = new_agent(RECIPES[name]).requires_grad_(False)
     agent.actor.decoder.weight *= 100
     agent.actor.encoder[0].weight += 0.1 * trained
-    inputs = digit.STAND, np.zeros(20), orientation, np.zeros(3), target * mask, mask
+    inputs = digit.STAND, np.zeros(20), orientation, np.zeros(3), target * mask, mask, [], []
     rows = (torch.tensor(np.array([values]), dtype=torch.float32) for values in inputs)
     return Graph(agent)(*rows, torch.zeros(1, agent.memory_size))[0][0].numpy()
 
@@ -163,7 +162,7 @@ def test_the_papers_policy_starts_from_any_yaw_and_either_sign():
 
 @pytest.mark.parametrize("name", RECIPES)
 def test_every_recipe_trains_through_its_stages_and_exports_what_the_stack_runs(name, tmp_path):
-    assert runs.train(tmp_path, replace(small(RECIPES[name]), samples=1200), workers=1)
+    assert folder.train(tmp_path, replace(small(RECIPES[name]), samples=1200), workers=1)
     rows = list(csv.DictReader((tmp_path / "progress.csv").read_text().splitlines()))
     assert 1200 <= int(rows[-1]["samples"]) < 1500 and all(float(row["kl"]) > 0 for row in rows)
     client, graph = LocalClient(tmp_path / "policy.onnx"), Graph(load_checkpoint(tmp_path).agent())
@@ -172,9 +171,11 @@ def test_every_recipe_trains_through_its_stages_and_exports_what_the_stack_runs(
     client.hold(vx=0.3, turn_rate=0.5, left_elbow=0.1)
     for status in (client.next_status() for _ in range(25)):
         inputs = [*map(status.state.sensors.get, Sensors._fields), status.target, status.mask]
-        expected, memory = graph(*(torch.tensor(x[None]).float() for x in inputs), memory)
+        inputs += [np.zeros(len(policy.ahead_steps) * pose.SIZE)] * 2
+        with torch.no_grad():
+            expected, memory = graph(*(torch.tensor(x[None]).float() for x in inputs), memory)
         actual = policy.act(status.state.sensors, status.target, status.mask)
-        assert actual == pytest.approx(expected.detach().numpy(), abs=1e-3)
+        assert actual == pytest.approx(expected.numpy(), abs=1e-3)
 
 
 def test_flags_change_a_named_recipe_even_to_the_default_recipes_value(tmp_path, capsys):
@@ -193,9 +194,10 @@ def test_flags_change_a_named_recipe_even_to_the_default_recipes_value(tmp_path,
 
 
 def test_experiments_write_tables_and_curves_and_do_nothing_twice(tmp_path, monkeypatch):
-    two = [find_clip("wave"), find_clip("deep-squat")]
+    for name in "ABC":
+        load_clip(find_clip("wave")).save(tmp_path / "sets" / f"set{name}" / "wave.npz")
     monkeypatch.setattr(experiments, "RECIPES", {name: small(r) for name, r in RECIPES.items()})
-    monkeypatch.setattr(experiments, "gather_clips", lambda _: {p: load_clip(p) for p in two})
+    monkeypatch.setattr(experiments, "SHIPPED_CLIPS", tmp_path / "sets")
     flags = "--samples 500 --minor-samples 200 --recipes paper loco-mask --sets A AB --seconds 2"
     command = ["experiments", "--out", str(tmp_path), "--workers", "1", *flags.split()]
     assert main(command) == 0

@@ -12,17 +12,16 @@ import torch
 
 from mhc_core import pose
 from mhc_core.cli import main
-from mhc_core.clip import Clip
 from mhc_core.control.policy import Policy
 from mhc_sim.models.robots import Robots
-from mhc_training.agent.perception import Sensors
-from mhc_training.checkpoint import SHIPPED, load_checkpoint
-from mhc_training.config import Ppo, Recipe, Stage
-from mhc_training.director import Director, Kind
-from mhc_training.library import Library
+from mhc_training.agents.inputs import Sensors
+from mhc_training.config import Ppo, Recipe
+from mhc_training.learning.ppo import advantages, episodes
+from mhc_training.learning.soap import Soap
+from mhc_training.learning.trainer import Job, Trainer
+from mhc_training.learning.tuning import Tuner
 from mhc_training.methods import Graph
-from mhc_training.ppo import advantages, episodes
-from mhc_training.trainer import Job, Trainer
+from mhc_training.runs.checkpoint import SHIPPED, load_checkpoint
 
 SMALL = Recipe(ppo=Ppo(robots=16, steps=8, batch=8))
 SMALL_FLAGS = ["--ppo.robots", "16", "--ppo.steps", "8", "--ppo.batch", "8"]
@@ -81,8 +80,10 @@ def test_a_checkpoint_restores_weights_optimiser_and_curriculum(tmp_path):
     first.iterate()
     first.progress.push = 77.0
     first.checkpoint().save(tmp_path / "checkpoint.pt")
-    saved, restored = first.checkpoint(), trainer(start=load_checkpoint(tmp_path)).checkpoint()
-    assert (restored.recipe, restored.progress) == (SMALL, first.progress)
+    saved, loaded = first.checkpoint(), load_checkpoint(tmp_path)
+    restored = trainer(loaded.recipe, loaded).checkpoint()
+    assert (restored.recipe, restored.progress) == (saved.recipe, first.progress)
+    assert saved.recipe.prior != SMALL.prior, "its numbers are learned too"
     torch.testing.assert_close(restored.weights, saved.weights, rtol=0, atol=0)
     torch.testing.assert_close(
         restored.optimizer["state"], saved.optimizer["state"], rtol=0, atol=0
@@ -97,37 +98,45 @@ def test_settings_arrive():
     plan = SMALL.curriculum
     variants = [{}, {"seed": 1}, {"physics_hz": 200}]
     variants += [
-        {"curriculum": replace(plan, **{name: 0})} for name in ("randomization", "max_payload")
+        {"curriculum": replace(plan, **{name: 0})} for name in ("randomization", "flawed", "pulled")
     ]
     assert len({first_reward(**changes) for changes in variants}) == len(variants)
     assert first_reward() == first_reward()
 
 
-def test_the_director_mixes_every_kind_and_respects_a_clips_mask():
-    rng, known = np.random.default_rng(0), ~pose.LIMBS["left_leg"]
-    library = Library([Clip.of(np.tile(pose.REST, (9, 1)), known)], [], True, rng)
-    director = Director(300, library, Stage(1, (1, 1, 1, 1)), True, rng)
-    assert set(director.kind) == set(Kind)
-    legs = [director.mask[:, pose.LIMBS[name]].any(axis=1) for name in ("left_leg", "right_leg")]
-    assert legs[0].any() and legs[1].any() and not (legs[0] & legs[1]).any()
-    assert not director.target[director.mask == 0].any()
+def test_soap_learns_from_correlated_inputs_far_sooner_than_adam():
+    def final_loss(rotate):
+        torch.manual_seed(0)
+        inputs = torch.randn(256, 1) + 0.03 * torch.randn(256, 12)
+        wanted, weight = inputs @ torch.randn(12, 4), torch.zeros(12, 4, requires_grad=True)
+        optimizer = Soap([{"params": [weight]}], 0.02, rotate)
+        for rate in np.linspace(0.02, 0, 300):
+            optimizer.param_groups[0]["lr"] = rate
+            optimizer.zero_grad()
+            (loss := (inputs @ weight - wanted).square().mean()).backward()
+            optimizer.step()
+        return loss.item()
+
+    assert final_loss(rotate=True) < 0.2 * final_loss(rotate=False)
 
 
-def test_a_users_one_clip_is_drawn_as_often_as_the_whole_library():
-    rng, crouch = np.random.default_rng(0), pose.REST.copy()
-    crouch[pose.INDEX["height"]] = 0.75
-    stand, crouch = (Clip.of(np.tile(frame, (9, 1))) for frame in (pose.REST, crouch))
-    library = Library([stand] * 30, [crouch], True, rng)
-    director = Director(900, library, Stage(1, (0, 0, 1, 0)), True, rng)
-    heights = director.target[300:, pose.INDEX["height"]]
-    assert (heights[heights > 0] < 0.85).mean() == pytest.approx(0.5, abs=0.07)
+def test_the_tuner_finds_the_number_that_matters_and_leaves_the_limits_alone():
+    torch.manual_seed(0)
+    tuner = Tuner(SMALL.prior, 256, 0.03)
+    for _ in range(60):
+        tuner.update(-(tuner.explore().timing.hurry.flatten() - 2).abs(), 1)
+    assert tuner.prior.timing.hurry == pytest.approx(2, rel=0.05)
+    assert tuner.prior.timing.pace == pytest.approx(SMALL.prior.timing.pace, rel=0.3)
+    assert (tuner.prior.drives, tuner.prior.commands) == (SMALL.prior.drives, SMALL.prior.commands)
 
 
+@torch.no_grad()
 def test_the_shipped_checkpoint_is_the_shipped_policy():
     checkpoint, policy, robots = load_checkpoint(SHIPPED), Policy(), Robots()
     agent, sensors = Graph(checkpoint.agent().requires_grad_(False)), robots.sensors()
     target, mask = pose.REST[None] * 0.95, np.ones((1, pose.SIZE))
     inputs = [*(sensors[name] for name in Sensors._fields), target, mask]
+    inputs += [np.zeros((1, len(policy.ahead_steps) * pose.SIZE))] * 2
     memory = torch.zeros(1, agent.policy.memory_size)
     for _ in range(20):
         setpoint, memory = agent(*(torch.tensor(values).float() for values in inputs), memory)

@@ -1,0 +1,1 @@
+"""What an agent trains in: lean robots with their flaws, ground, forces, directives and rewards."""

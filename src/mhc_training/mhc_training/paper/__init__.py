@@ -1,1 +1,0 @@
-"""The published controller: its network and its rewards."""

@@ -1,0 +1,1 @@
+"""A run on disk: its checkpoint, its curves and the policy file that it leaves."""
