@@ -93,9 +93,6 @@ class Site:
         return euler_matrix(self.euler)
 
 
-rotation = euler_matrix
-
-
 def right_name(name: str) -> str:
     return name.replace("left_", "right_")
 

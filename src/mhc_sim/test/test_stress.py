@@ -51,9 +51,7 @@ def test_directives_that_press_without_the_guard_do_not_with_it(policy):
         held(**across, **mirrored),
         held(left_shoulder_roll=0.9, left_elbow=-1.3),
     ]
-    raw, guarded = (
-        follow(policy, clips, shaped=shaped).lasting_force() for shaped in (False, True)
-    )
+    raw, guarded = (follow(policy, clips, guarded=guard).lasting_force() for guard in (False, True))
     assert (raw.max(axis=0) > 50).all() and guarded.max() < PRESS_FORCE
 
 

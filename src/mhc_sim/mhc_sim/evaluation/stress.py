@@ -9,11 +9,13 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from mhc_core import pose
 from mhc_core.clip import Clip
+from mhc_core.control.blender import Blender
 from mhc_core.control.limits import HardwareLimits
 from mhc_core.control.playback import lead_in
 from mhc_core.control.policy import Policy
 from mhc_core.control.shaper import Shaper
 from mhc_core.robot.shapes import SELF_CONTACTS
+from mhc_core.robot.skeleton import measured_pose
 from mhc_core.rotations import wrap
 from mhc_core.tracking import Trace
 from mhc_sim.models.noise import noisy
@@ -102,25 +104,25 @@ def follow(
     limits: HardwareLimits | None = None,
     *,
     ahead: bool = False,
-    shaped: bool = True,
+    guarded: bool = True,
 ) -> Run:
-    """One robot for each clip. Unless `shaped`, the clips go straight to the policy."""
+    """One robot for each clip. Unless `guarded`, the clips are only blended."""
     count, rng, rows = len(clips), np.random.default_rng(seed), []
     steps = max(len(clip.pose) for clip in clips)
     padding = [((0, steps - len(clip.pose) + pose.RATE_HZ), (0, 0)) for clip in clips]
     targets = np.array([np.pad(c.pose, pad) for c, pad in zip(clips, padding, strict=True)], float)
     masks = np.array([np.pad(c.mask, pad) for c, pad in zip(clips, padding, strict=True)])
-    robots, shaper = Robots(count), Shaper(policy, count)
+    robots, shaper, blender = Robots(count), Shaper(policy, count), Blender(count)
     touch, ahead_steps = _Touch(robots), np.array(policy.ahead_steps, int)
     policy.reset(count)
     for step in range(steps):
         sensors, now = noisy(robots.sensors(), rng), (targets[:, step], masks[:, step])
         later = targets[:, step + ahead_steps], masks[:, step + ahead_steps] & ahead
-        if shaped:
+        if guarded:
             now = shaper.step(*now, sensors, limits)
             setpoint = shaper.protect(policy.act(sensors, *now, *shaper.ahead(*later)))
         else:
-            setpoint = policy.act(sensors, *now, *later)
+            setpoint = policy.act(sensors, *blender.step(*now, measured_pose(sensors)), *later)
         robots.step(setpoint, policy.kp, policy.kd)
         force, parts = zip(*map(touch.read, range(count)), strict=True)
         fell, position = robots.fallen(), robots.position.copy()
@@ -128,6 +130,7 @@ def follow(
         if (ids := np.flatnonzero(fell)).size:
             robots.reset(ids)
             shaper.reset(ids)
+            blender.reset(ids)
             policy.forget(ids)
     return Run(*map(np.array, zip(*rows, strict=True)))
 
@@ -139,14 +142,14 @@ def random_trial(policy: Policy, count: int, seed: int, limits: HardwareLimits |
     return follow(policy, list(map(joined, rows)), seed, limits)
 
 
-def tracking_error(policy: Policy, clips: Sequence[Clip], seed: int, shaped: bool) -> float:
+def tracking_error(policy: Policy, clips: Sequence[Clip], seed: int, guarded: bool) -> float:
     """The mpjpe against the clips as they are, up to any fall. Each plays once, after a lead-in."""
     by_length, errors = sorted(clips, key=lambda clip: clip.seconds), []
     for start in range(0, len(clips), 4):  # a batch runs as long as its longest clip
         batch = by_length[start : start + 4]
         leads = [lead_in(clip.pose[0], clip.mask[0], pose.REST) for clip in batch]
         played = list(map(joined, zip(leads, batch, strict=True)))
-        run = follow(policy, played, seed, ahead=True, shaped=shaped)
+        run = follow(policy, played, seed, ahead=True, guarded=guarded)
         for robot, (lead, clip) in enumerate(zip(leads, batch, strict=True)):
             rows = slice(len(lead.pose), len(lead.pose) + len(clip.pose)), robot
             did = run.angles[rows], run.position[rows], run.attitude[rows]

@@ -51,7 +51,7 @@ def stress(
         print(f"{name}, over a second: {usual:.2f} or less in 99%, most {peaks.max():.2f}")
     if tracking:
         clips = list(gather_clips([SHIPPED_CLIPS / "setA"]).values())
-        guarded, raw = (tracking_error(loaded, clips, seed, shaped) for shaped in (True, False))
+        guarded, raw = (tracking_error(loaded, clips, seed, guard) for guard in (True, False))
         print(f"set A's mpjpe, m: {guarded:.4f} with the guard, {raw:.4f} without")
     if pressed.any():
         raise MhcError("the robot pressed on itself")
