@@ -103,7 +103,7 @@ class Guard:
         """Changes `target` and `mask` in place, and returns which angles it changed."""
         measured, given = sensors["motor_position"], mask[:, pose.ANGLES]
         actual = measured + _FORESIGHT * sensors["motor_velocity"]
-        used = mask.any(axis=0)
+        used = mask.max(axis=0)
         if self._at_rest and not (used > pose.TRAVEL_MASK).any():
             self.gaps, self._started[:] = hull.Gaps(actual, actual, hull.ACTUAL_LEGS), False
             return np.zeros_like(given)

@@ -32,7 +32,7 @@ def random_directive(policy: Policy, rng: np.random.Generator) -> Clip:
     target[:, pose.SPEEDS] = np.gradient(target[:, pose.ANGLES], pose.DT, axis=0)
     if rng.random() < 0.5:
         parts = np.array([*pose.LIMBS.values(), *np.eye(pose.SIZE, dtype=bool)[pose.ROOT]])
-        mask = parts[rng.random(len(parts)) < rng.uniform(0.2, 1)].any(axis=0)
+        mask = parts[rng.random(len(parts)) < rng.uniform(0.2, 1)].max(axis=0, initial=False)
     else:
         mask = rng.random(pose.SIZE) < rng.random()
     mask[pose.SPEEDS] = mask[pose.ANGLES] & (rng.random() < 0.5)
