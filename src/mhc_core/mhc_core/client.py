@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Self, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from mhc_core import pose
 from mhc_core.clip import Clip, find_clip, load_clip
@@ -125,7 +124,7 @@ class Client(ABC):
             both = np.array([points.get(side, np.full(3, np.nan)) for side in given])
             with self.lock:
                 return self._skills.reach(both, seconds)
-        fields = {}
+        fields: dict[str, float] = {}
         for side, point in points.items():
             fields |= Arm(side).reach(point)
         return self._start(Reach(self, points, fields, seconds))
@@ -165,7 +164,7 @@ class Client(ABC):
         return self._start(Play(self, Playback(clip, only, loop, present), name))
 
 
-def _numbers(name: str, value: ArrayLike, shape: tuple[int, ...], valid: str) -> np.ndarray:
+def _numbers(name: str, value: Point | float, shape: tuple[int, ...], valid: str) -> np.ndarray:
     with suppress(TypeError, ValueError):
         numbers = np.array(value, float)
         if numbers.shape == shape and (np.abs(numbers) < _LARGEST).all():

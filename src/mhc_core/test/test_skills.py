@@ -137,6 +137,14 @@ def test_a_hand_stays_at_its_world_point_through_a_walk_and_a_drag(robot):
     assert not robot.status.sources
 
 
+def test_a_reach_does_not_outlive_a_reset(robot):
+    reach = robot.reach(left=(0.4, 0.3, 1.2), seconds=2, frame="world")
+    robot.sleep(0.5)
+    robot.conditions["mode"] = Mode.ENGAGING
+    robot.next_status()
+    assert "not engaged" in reach.failure
+
+
 def test_what_no_posture_reaches_is_refused_before_anything_moves(policy):
     robot = Skater(policy, hardware=True)
     with pytest.raises(MhcError, match="out of reach"):

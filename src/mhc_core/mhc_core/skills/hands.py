@@ -51,7 +51,7 @@ class Hands:
     @property
     def stance(self) -> np.ndarray | None:
         """The one that it is heading for, unless that is left to others."""
-        return self._posture and self._posture.goal / _POSTURE_SCALE
+        return self._posture.goal / _POSTURE_SCALE if self._posture else None
 
     @property
     def moving(self) -> bool:

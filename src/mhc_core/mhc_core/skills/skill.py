@@ -48,7 +48,9 @@ class Skill(Motion):
         if self.walks:
             self._sent = status.state.sequence  # it is sent below, at every step
             self.follow(status)
-        elif not body.engaged:
+        elif body.engaged:
+            self._elapsed += 1
+        else:
             self._await_engagement(status)
         if self.done or not body.engaged:
             return

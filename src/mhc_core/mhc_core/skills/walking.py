@@ -4,6 +4,7 @@ import cmath
 import math
 from collections.abc import Sequence
 from itertools import pairwise
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -107,7 +108,7 @@ class Walk(Stage):
             return None
         bearing, turn = cmath.phase(way), _turn(self._yaw - self._heading)
         headings = self._heading + turn * np.array([0.4, 0.8, 1.0])
-        speed = np.mean([pace.along(cmath.rect(1, bearing - heading)) for heading in headings])
+        speed = fmean(pace.along(cmath.rect(1, bearing - heading)) for heading in headings)
         seconds: dict[float | None, float] = {None: distance / speed + abs(turn) / pace.turning / 3}
         for facing, speed in ((0.0, pace.forward), (math.pi, pace.backward)):
             turns = sum(abs(_turn(bearing + facing - yaw)) for yaw in (self._heading, self._yaw))
