@@ -8,6 +8,7 @@
   <exec_depend>mhc_core</exec_depend>
   <exec_depend>mhc_sim</exec_depend>
   <exec_depend>python3-filelock</exec_depend>
+  <exec_depend>python3-joblib</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
