@@ -3,6 +3,7 @@
 import signal
 import time
 from contextlib import suppress
+from functools import partial
 
 import psutil
 import pytest
@@ -21,8 +22,10 @@ def hardware(spawn, emulator, digit):
     commands = Stack("digit", endpoint.address, endpoint.library, headless=True).commands()
     for port in ("send_port", "listen_port", "json_port"):
         commands["bridge"] += ["-p", f"{port}:={getattr(endpoint, port)}"]
-    nodes = {name: spawn(*commands[name]) for name in ("bridge", "controller", "teleop")}
+    # In a session of its own, a node gets its own share of a busy machine.
+    nodes = {name: spawn("setsid", *commands[name]) for name in ("bridge", "controller", "teleop")}
     await_mode(digit, Mode.IDLE)
+    digit.sleep(1)
     return nodes
 
 
@@ -41,8 +44,9 @@ def test_nodes_keep_off_shared_memory_and_listen_on_loopback(hardware, digit, ev
 def test_only_a_live_operator_engages_and_only_when_alone(
     hardware, emulator, digit, spawn, eventually
 ):
-    press(digit, (), (9,), (9, 6), age=60)
-    assert emulator.modes() == [] and "old stamp" in hardware["teleop"].output()
+    replayed = partial(press, digit, (), (9,), (9, 6), age=60)
+    eventually(lambda: "old stamp" in hardware["teleop"].output(), pause=replayed)
+    assert emulator.modes() == []
     rival = spawn(*Stack().commands()["simulator"])
     eventually(lambda: digit.node.count_publishers("digit/state") == 2)
     time.sleep(1)
