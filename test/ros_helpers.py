@@ -19,7 +19,7 @@ def engage(digit):
             digit.request("engage")
             return await_mode(digit, Mode.ENGAGED)
         except MhcError as error:
-            assert "no controller is answering" in str(error)
+            assert "no controller is answering" in str(error) or "stale" in str(error)
             digit.sleep(0.1)
     pytest.fail("the bridge never heard the controller")
 

@@ -103,7 +103,7 @@ def test_however_it_ends_the_robot_is_handed_back_standing_and_no_node_is_left(
             process.send_signal(signal.SIGINT)
     eventually(lambda: not any(map(is_alive, processes)))
     modes = [Mode(mode) for mode, _ in groupby(state.mode for state in states)]
-    assert modes == [Mode.ENGAGED, Mode.DISENGAGING, Mode.IDLE]
+    assert modes == [Mode.ENGAGED, Mode.DISENGAGING, Mode.IDLE], states[-1].reason
     # The controller stayed until the end: no watchdog cut the stand short.
     assert states[-1].reason == "disengaged" and "Traceback" not in up.output()
 
