@@ -19,8 +19,9 @@ CONTACT_SOLREF = (0.005, 1)
 _GEOM, _OBJECT, _DISABLE = mujoco.mjtGeom, mujoco.mjtObj, mujoco.mjtDisableBit
 _ROD_RADIUS = 0.007
 # The lean model folds the heel spring into the shin spring, and the Achilles rod into one rule:
-# knee + tarsus + lever * shin = 0.
-_LEAN_SHIN_STIFFNESS, _LEAN_SHIN_LEVER = 3400.0, 1.346
+# knee + tarsus + lever * shin = 0. With these values the body's weight sinks the ankle straight
+# down by 16 mm, as the two real springs do together.
+_LEAN_SHIN_STIFFNESS, _LEAN_SHIN_LEVER = 9550.0, 2.08
 _LEAN_DROPS = ("heel_spring", "toe_a", "toe_b")
 
 
@@ -181,7 +182,7 @@ def _lean_leg(spec: mujoco.MjSpec, side: str, kd: dict[str, float], variant: Var
     on_tarsus = [f"{side}_{part}" for part in (*_LEAN_DROPS, "toe_a_rod", "toe_b_rod")]
     _lump(spec, tarsus, on_tarsus, variant)
     spring = spec.joint(shin)
-    spring.stiffness[0], spring.damping[0], spring.armature = _LEAN_SHIN_STIFFNESS, 2.0, 0.03
+    spring.stiffness[0], spring.damping[0], spring.armature = _LEAN_SHIN_STIFFNESS, 5.6, 0.085
     _tendon(spec, f"{side}_achilles", {knee: 1, tarsus: 1, shin: _LEAN_SHIN_LEVER})
     spec.add_equality(
         type=mujoco.mjtEq.mjEQ_TENDON,
