@@ -74,7 +74,7 @@ class Trainer:
         stage = self._recipe.stage_at(progress.samples)
         self._world.severity = min(0.3 + progress.samples / max(plan.easing, 1), 1)
         if self._tuner:
-            self._agent.prior = self._tuner.explore()
+            self._agent.prior = self._tuner.explore(boldness)
         experience, counts = self._rollouts.collect(self._recipe.ppo.steps, stage, progress.push)
         figures, by_robot = self._learner.update(
             Experience(*(part.to(self._device) for part in experience)), boldness

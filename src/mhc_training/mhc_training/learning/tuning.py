@@ -15,7 +15,7 @@ from torch import Tensor
 from mhc_training.agents.prior.settings import Prior
 from mhc_training.learning.ppo import averaged
 
-_SPREAD = 0.1  # of the numbers' logarithms
+_SPREAD = 0.08  # of the numbers' logarithms
 # Nothing here changes what the rewards ask for, or is a safety limit.
 _TUNED = {
     "restraint": "stumble turn_release",
@@ -52,9 +52,10 @@ class Tuner:
         )
         self._noise = torch.zeros(sum(map(np.size, tuned)), robots)
 
-    def explore(self) -> Prior:
+    def explore(self, boldness: float = 1) -> Prior:
         """A prior whose numbers are (robots, 1, 1) tensors."""
-        return _scaled(self.prior, iter((_SPREAD * self._noise.normal_()).exp()[..., None, None]))
+        logarithms = _SPREAD * boldness**0.5 * self._noise.normal_()
+        return _scaled(self.prior, iter(logarithms.exp()[..., None, None]))
 
     def update(self, advantage: Tensor, boldness: float) -> None:
         """`advantage` is each robot's, over the whole rollout."""
