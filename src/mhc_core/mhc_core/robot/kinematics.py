@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mhc_core import digit, rotations
+from mhc_core import digit
 from mhc_core.digit import LINKS, RODS, SIDES, SITES, Vector
 from mhc_core.rotations import Z, spin
 
@@ -25,9 +25,6 @@ class Frame(NamedTuple):
 
 
 ORIGIN = Frame(np.zeros(3), np.eye(3))
-
-
-attitude_matrix, attitude_of = rotations.attitude_matrix, rotations.quaternion_attitude
 
 
 def child_frame(parent: Frame, name: str, angle: np.ndarray | float) -> Frame:
