@@ -1,6 +1,7 @@
 """What every node shares: start-up, parameters, quality of service and a quiet exit."""
 
 import gc
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import fields
@@ -82,6 +83,7 @@ def serve(make_node: Callable[[], MhcNode]) -> None:
         node.stopping = interrupted
         gc.freeze()  # keeps a full collection far shorter than a control step
         status = node.run()
+        os.nice(5)  # exiting is a burst of work, just when the robot is being brought to a stand
         node.destroy_node()
     except (MhcError, OSError) as error:
         print(f"mhc: {error}", file=sys.stderr)
