@@ -16,7 +16,7 @@ from hatchling.metadata.plugin.interface import MetadataHookInterface
 
 WITH_WHEELS = (
     (sys.platform, platform.machine()) == ("linux", "x86_64")
-    and sys.version_info < (3, 14)
+    and sys.version_info < (3, 15)
     and not os.environ.get("ROS_DISTRO")
     and os.environ.get("MHC_ROS") != "none"
 )
