@@ -47,10 +47,14 @@ def _work_here(job: Job, workers: int) -> bool:
     spawn = multiprocessing.get_context("spawn")
     with tempfile.TemporaryDirectory() as folder:
         address = (Path(folder) / "workers").as_uri()
-        for rank in range(1, workers):
-            spawn.Process(target=_assist, args=(job, address, rank, workers), daemon=True).start()
+        assistants = [
+            spawn.Process(target=_assist, args=(job, address, rank, workers), daemon=True)
+            for rank in range(1, workers)
+        ]
+        for process in assistants:
+            process.start()
         finished = _join_and_work(job, address, 0, workers)
-        for process in spawn.active_children():
+        for process in assistants:
             process.join()
     return finished
 
