@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -28,7 +28,6 @@ from mhc_core.skills.body import Body
 from mhc_core.skills.repertoire import Repertoire
 from mhc_core.skills.skill import Skill
 
-M = TypeVar("M", bound=Motion)
 Point = Sequence[float] | np.ndarray
 
 _LARGEST = 1e6
@@ -85,7 +84,7 @@ class Client(ABC):
                 motion.follow(status)
             self._skills.follow(self._body)
 
-    def _start(self, motion: M) -> M:
+    def _start[M: Motion](self, motion: M) -> M:
         with self.lock:
             self._motions.append(motion)
             motion.send()

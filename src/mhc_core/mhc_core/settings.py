@@ -2,11 +2,9 @@
 
 import dataclasses
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from mhc_core.errors import MhcError
-
-T = TypeVar("T")
 
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "a text"}
 
@@ -32,7 +30,7 @@ class Setting:
         return number
 
 
-def setting(default: T, description: str, within: tuple[float, float] | None = None) -> T:
+def setting[T](default: T, description: str, within: tuple[float, float] | None = None) -> T:
     """A dataclass field. The description names the unit, and `within` includes its ends."""
     metadata = {"setting": Setting(default, description, within), "help": description}
     return dataclasses.field(default=default, metadata=metadata)

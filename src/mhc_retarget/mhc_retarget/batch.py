@@ -9,6 +9,7 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
+from multiprocessing import get_context
 from pathlib import Path
 from signal import SIG_DFL, SIGINT, signal
 from typing import Literal, NamedTuple
@@ -123,8 +124,9 @@ def _outcomes(jobs: Sequence[Job], workers: int) -> Iterator[_Outcome]:
     if workers <= 1:
         yield from map(_run, jobs)
         return
-    # Ctrl-C ends the workers without a traceback from each.
-    pool = ProcessPoolExecutor(workers, initializer=signal, initargs=(SIGINT, SIG_DFL))
+    # A forked worker need not import Drake again. Ctrl-C ends each without a traceback.
+    start = get_context("fork" if sys.platform == "linux" else None)
+    pool = ProcessPoolExecutor(workers, start, initializer=signal, initargs=(SIGINT, SIG_DFL))
     try:
         futures = {pool.submit(_run, job): job for job in jobs}
         for future in as_completed(futures):

@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import fields
-from typing import Any, TypeVar
+from typing import Any
 
 import rclpy
 from rclpy.clock import Clock, ClockType
@@ -26,8 +26,6 @@ STREAM = QoSProfile(depth=20, reliability=ReliabilityPolicy.BEST_EFFORT)  # hear
 RELIABLE = QoSProfile(depth=64)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
-T = TypeVar("T", bound=Any)
-
 
 class MhcNode(Node):
     def __init__(self, name: str, namespace: str = "") -> None:
@@ -38,7 +36,7 @@ class MhcNode(Node):
         self.spinner = SingleThreadedExecutor()
         self.spinner.add_node(self)
 
-    def parameter(
+    def parameter[T: Any](
         self,
         name: str,
         default: T,
@@ -51,7 +49,7 @@ class MhcNode(Node):
         settings = {name: Setting(default, description, within)}
         return self._declared.declare(settings, changed)[name]
 
-    def settings(self, kind: type[T], on_change: Callable[[T], object] | None = None) -> T:
+    def settings[T: Any](self, kind: type[T], on_change: Callable[[T], object] | None = None) -> T:
         """The same for a dataclass, with a parameter for each of its fields."""
         changed = (lambda values: on_change(kind(**values))) if on_change else None
         settings = {field.name: Setting.of(field) for field in fields(kind)}

@@ -6,7 +6,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import mujoco
 import numpy as np
@@ -17,7 +17,7 @@ from mhc_sim.models.simulations import Pose, Simulations
 from mhc_sim.scenes.world import CAMERAS, PREFIX, camera_rotation
 
 Size = tuple[int, int]  # width and height
-View: TypeAlias = str | mujoco.MjvCamera
+type View = str | mujoco.MjvCamera
 
 SIZE, LARGEST = (640, 480), 4096
 NEAREST, FARTHEST = 0.1, 100.0  # m. The robot's cameras sit up to 0.1 m inside its shell.

@@ -1,7 +1,6 @@
 """Puts a robot's spec into a world. The robot keeps its names and comes first in the model."""
 
 from pathlib import Path
-from typing import TypeAlias
 
 import mujoco
 import numpy as np
@@ -11,7 +10,7 @@ from mhc_core.digit import SIDES
 from mhc_core.errors import MhcError
 from mhc_sim.models.specs import CONTACT_SOLREF, add_missing_shapes, harden_friction
 
-Scene: TypeAlias = Path | str | mujoco.MjSpec
+type Scene = Path | str | mujoco.MjSpec
 
 PREFIX = "scene/"  # of the scene's names in the joined model
 ROBOT_BIT = 1 << 30  # the robot's contype: one that scenes are unlikely to use for their own ends
