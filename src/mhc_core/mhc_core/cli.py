@@ -5,10 +5,13 @@ the exit status. Its module imports heavy libraries inside the function, to keep
 If one flag sets the defaults of others, the function's `for_flags` returns it with those defaults.
 """
 
+import ast
 import atexit
 import gc
 import sys
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
+from pathlib import Path
 
 from mhc_core.errors import MhcError
 
@@ -16,12 +19,23 @@ _EXTRA_OF = dict.fromkeys(("torch", "onnx", "tensorboard"), "train")
 _EXTRA_OF |= dict.fromkeys(("pydrake", "clarabel", "scipy", "threadpoolctl", "uv"), "retarget")
 
 
+def _summary(verb: EntryPoint) -> str:
+    """Read from the source, since importing every package would take ten times as long."""
+    package, *inner = verb.module.split(".")
+    spec = find_spec(package)
+    source = Path((spec and spec.origin) or "").parent.joinpath(*inner).with_suffix(".py")
+    for node in ast.parse(source.read_bytes()).body if source.is_file() else ():
+        if isinstance(node, ast.FunctionDef) and node.name == verb.attr:
+            return (ast.get_docstring(node) or "").partition("\n")[0]
+    return str(verb.load().__doc__).partition("\n")[0]
+
+
 def _run(arguments: list[str]) -> int:
     verbs = {verb.name: verb for verb in entry_points(group="mhc.verbs")}
     if not arguments or arguments[0] in ("-h", "--help"):
         print("usage: mhc VERB [--help] ...\n\nOne learned whole-body controller for Digit.\n")
         for name, verb in sorted(verbs.items()):
-            print(f"  {name:12} {verb.load().__doc__.splitlines()[0]}")
+            print(f"  {name:12} {_summary(verb)}")
         return 0
     name, *flags = arguments
     if name not in verbs:
