@@ -12,6 +12,17 @@ from mhc_training.agents.prior.settings import Prior
 
 
 @dataclass(frozen=True)
+class Aids:
+    """What helps the published agent to learn. The defaults are those of release 0.1.0."""
+
+    gyro: bool = False  # among the inputs
+    mirror: bool = False  # weights are tied, so that both sides act alike
+    insight: bool = False  # the critic knows more, and the LSTM learns to estimate the velocity
+    leash: float = math.pi  # rad: the commanded heading gets no further from the robot's
+    overhang: float = 0.25  # m: an episode ends with the centre of mass this far off the feet
+
+
+@dataclass(frozen=True)
 class Network:
     kind: Suppress[Literal["prior", "paper"]] = "prior"
     """Which agent, and with it which rewards."""
@@ -20,6 +31,7 @@ class Network:
     lstm: int = 48
     actor: tuple[int, ...] = (256, 128)
     critic: tuple[int, ...] = (256, 128)
+    aids: Suppress[Aids] = Aids()
 
 
 @dataclass(frozen=True)
@@ -44,12 +56,15 @@ class Ppo:
     """The correlation of the exploration noise from one step to the next."""
     tuning: float = 0.025
     """How quickly the prior's numbers are learned too; 0 keeps them as they are."""
+    entropy: float = 0.0
+    """Weight of the bonus that keeps the exploration from dying out in a long run."""
     cooling: float = 0.4
     """The last share of each sitting, in which that target falls to take the noise out."""
     smoothness: float = 0.3
     """Weight of the penalty on jitter in the mean action."""
-    advantages: Literal["by-setting", "plain"] = "by-setting"
-    """by-setting stops them at pushes and switches, and scales calm and recovery apart."""
+    advantages: Literal["by-setting", "undisturbed", "plain"] = "by-setting"
+    """by-setting stops them at pushes and switches, and scales calm and recovery apart.
+    undisturbed stops the critic's targets there too."""
 
     def for_one_of(self, workers: int) -> "Ppo":
         parts = workers if self.count == "together" else 1
@@ -70,6 +85,8 @@ class Stage:
     push_chance: float = 0.01  # a step
     push_steps: tuple[int, int] = (4, 16)
     push_force: tuple[float, float] | None = None  # N; without it, pushes grow with the skill
+    # It ends early once root commands are followed with no more falls a minute, and m/s of error.
+    pass_marks: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -150,9 +167,10 @@ class Recipe:
         if network.kind == "paper" and ppo.tuning:
             raise MhcError("--ppo.tuning needs a prior, and the published agent has none")
 
-    def stage_at(self, samples: float) -> Stage:
+    def stage_at(self, samples: float, passed: int = 0) -> Stage:
+        """The first `passed` stages are over, whatever their share."""
         *early, last = self.curriculum.stages
-        unfinished = (s for s in early if samples < min(s.ends * self.samples, s.latest))
+        unfinished = (s for s in early[passed:] if samples < min(s.ends * self.samples, s.latest))
         return next(unfinished, last)
 
 

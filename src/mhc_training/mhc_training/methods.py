@@ -59,11 +59,11 @@ def new_agent(recipe: Recipe) -> AnyAgent:
 def new_scorer(recipe: Recipe, kp: np.ndarray, weights: Mapping[rewards.Term, float]) -> Scorer:
     if recipe.network.kind == "prior":
         return PriorScorer(recipe.ppo.robots, kp, weights)
-    return paper_rewards.PaperScorer(recipe.ppo.robots)
+    return paper_rewards.PaperScorer(recipe.ppo.robots, recipe.network.aids)
 
 
 def new_critic(recipe: Recipe, features: int) -> nn.Module:
-    widths = recipe.network.critic
+    widths, aids = recipe.network.critic, recipe.network.aids
     if recipe.network.kind == "prior":
         return MirrorMlp(features + facts.PRIVILEGED, *widths, 1, output_gain=0.3)
-    return paper.Critic(features + paper_rewards.PRIVILEGED, *widths)
+    return paper.Critic(aids, paper_rewards.privileged_mirror(aids.insight), *widths)

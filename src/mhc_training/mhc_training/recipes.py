@@ -1,9 +1,11 @@
 """The recipes by name: ours, and the published method with its baselines and ablations."""
 
+import math
 from dataclasses import replace
 from typing import Literal
 
-from mhc_training.config import Curriculum, Network, Ppo, Recipe, Stage
+from mhc_training.agents.prior.settings import Drives, Prior
+from mhc_training.config import Aids, Curriculum, Network, Ppo, Recipe, Stage
 
 Name = Literal[
     "default", "paper", "locomotion-offsets", "locomotion-train", "no-curriculum", "loco-mask"
@@ -11,7 +13,13 @@ Name = Literal[
 
 _ROOT_ONLY, _WITH_ARMS = (1, 0, 0, 0), (1, 2, 0, 0)
 _LOCOMOTION = Stage(
-    0.25, _ROOT_ONLY, episode=300, window=(40, 100), push_steps=(1, 1), push_force=(80, 800)
+    0.25,
+    _ROOT_ONLY,
+    episode=300,
+    window=(40, 100),
+    push_steps=(1, 1),
+    push_force=(80, 800),
+    pass_marks=(0.2, 0.22),
 )
 _STABILITY = Stage(
     0.5,
@@ -21,31 +29,29 @@ _STABILITY = Stage(
     push_chance=0.004,
     push_steps=(20, 50),
     push_force=(20, 150),
+    pass_marks=(0.05, 0.14),
 )
-_WHOLE_BODY = replace(_STABILITY, ends=1, odds=(1, 2, 1, 0), standing=0.5)
+_WHOLE_BODY = replace(_STABILITY, ends=1, odds=(1, 2, 1, 0), standing=0.5, pass_marks=None)
 
-_NETWORK = Network("paper", lstm=64, actor=(160,), critic=(128, 128))
+_AIDS = Aids(gyro=True, mirror=True, insight=True, leash=0.5, overhang=math.inf)
+_NETWORK = Network("paper", lstm=64, actor=(160,), critic=(256, 128), aids=_AIDS)
+_SOFT = Drives(kp=(80, 80, 110, 140, 40, 40, 80, 80, 50, 80), kd=(8, 8, 10, 12, 6, 6, 9, 9, 7, 9))
 _PPO = Ppo(
-    robots=130,
-    steps=384,
-    batch=8,
+    robots=4096,
+    batch=512,
     count="together",
-    epochs=5,
-    discount=0.95,
+    discount=0.98,
     gae_lambda=0.95,
-    max_gradient=0.05,
-    learning_rate=3e-4,
-    target_kl=0,
-    optimizer="adam",
-    persistence=0,
     tuning=0,
+    entropy=0.005,
     smoothness=0,
+    advantages="undisturbed",
 )
 
 
 def _published(name: Name, *stages: Stage, network: Network = _NETWORK) -> Recipe:
     curriculum = Curriculum(stages, "A", "published", max_payload=0, flawed=0, rough=0, pulled=0)
-    return Recipe(name, 300e6, network, ppo=_PPO, curriculum=curriculum)
+    return Recipe(name, 300e6, network, Prior(_SOFT), _PPO, curriculum, physics_hz=150)
 
 
 _ALL = (

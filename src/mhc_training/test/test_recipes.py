@@ -1,4 +1,5 @@
 import csv
+import re
 from dataclasses import replace
 from math import cos, exp, sin
 
@@ -17,6 +18,7 @@ from mhc_training.env.director import Director
 from mhc_training.env.library import Library
 from mhc_training.env.truth import Truth
 from mhc_training.env.world import World
+from mhc_training.learning.examiner import Examiner
 from mhc_training.methods import Graph, new_agent
 from mhc_training.recipes import RECIPES
 from mhc_training.runs import experiments, folder
@@ -84,7 +86,8 @@ def test_style_counts_only_where_the_legs_are_free():
 def test_a_robot_topples_once_its_weight_is_well_off_its_feet(truth):
     def topples(x, y, half_stance=0.14):
         ankles = np.array([[[0, half_stance, -0.9], [0, -half_stance, -0.9]]])
-        return rewards.toppling(truth._replace(ankles=ankles, mass_centre=np.array([[x, y, 0]])))
+        state = truth._replace(ankles=ankles, mass_centre=np.array([[x, y, 0]]))
+        return rewards.overhang(state) > 0.25
 
     assert topples(0.26, 0) and topples(-0.26, 0.1) and topples(0, -0.4) and topples(0.2, 0.34)
     assert not (topples(0.24, 0) or topples(0, 0.38) or topples(0, 0, 0) or topples(0, 0.4, 0.4))
@@ -103,6 +106,19 @@ def test_stages_scale_with_the_budget():
         assert episodes("no-curriculum", samples) == [whole_body] * 3
         assert episodes("locomotion-offsets", samples) == [locomotion, locomotion, stability]
     assert [RECIPES["default"].stage_at(n).odds[2] > 0 for n in (1e6, 5e6)] == [False, True]
+
+
+def test_a_stage_is_passed_by_few_falls_and_small_errors_over_enough_samples():
+    def passes(falls, error, rollouts=5):
+        totals = {"samples": 1e5, "episodes": 300, "blowups": 0, "commanded_seconds": 600}
+        totals |= {"commanded_falls": falls, "commanded_robots": 1, "commanded/velocity_m_s": error}
+        examiner = Examiner()
+        return [examiner.passes(stage, totals) for _ in range(rollouts)]
+
+    stage = replace(PAPER.curriculum.stages[0], pass_marks=(0.2, 0.2))
+    assert passes(1, 0.1) == [False] * 4 + [True]
+    assert not any(passes(3, 0.1, 12) + passes(1, 0.3, 12))
+    assert PAPER.stage_at(0, passed=1) == PAPER.curriculum.stages[1]
 
 
 def test_the_paper_sees_its_four_masks_and_its_clips_as_they_are():
@@ -160,6 +176,27 @@ def test_the_papers_policy_starts_from_any_yaw_and_either_sign():
     assert turned == pytest.approx(setpoint("paper", pose.REST, pose.ARMS), abs=1e-6)
 
 
+def test_the_papers_policy_stays_mirror_symmetric_as_it_learns(tmp_path):
+    assert folder.train(tmp_path, replace(small(PAPER), samples=600), workers=1)
+    graph, rng = Graph(load_checkpoint(tmp_path).agent()), np.random.default_rng(0)
+    angles, speeds, gyro = rng.normal(digit.STAND, 0.1), rng.normal(size=20), rng.normal(size=3)
+    turn, target = np.array([0.9, 0.1, 0.2, 0.37]), rng.normal(pose.REST, 0.1)
+
+    def swapped(motors):
+        return -np.roll(motors, 10)
+
+    @torch.no_grad()
+    def offsets(*inputs):
+        rows = (torch.tensor(np.array([x])).float() for x in (*inputs, np.ones(46), [], []))
+        setpoints, _ = graph(*rows, torch.zeros(1, graph.policy.memory_size))
+        return setpoints[0].numpy() - inputs[-1][pose.ANGLES]
+
+    plain = offsets(angles, speeds, turn, gyro, target)
+    sensed = swapped(angles), swapped(speeds), turn * (1, -1, 1, -1), gyro * (-1, 1, -1)
+    assert np.abs(plain).max() > 1e-3
+    assert offsets(*sensed, pose.mirror(target)) == pytest.approx(swapped(plain), abs=1e-5)
+
+
 @pytest.mark.parametrize("name", RECIPES)
 def test_every_recipe_trains_through_its_stages_and_exports_what_the_stack_runs(name, tmp_path):
     assert folder.train(tmp_path, replace(small(RECIPES[name]), samples=1200), workers=1)
@@ -203,8 +240,10 @@ def test_experiments_write_tables_and_curves_and_do_nothing_twice(tmp_path, monk
     assert main(command) == 0
     tables, log = (tmp_path / "tables.md").read_text(), tmp_path / "paper-AB" / "progress.csv"
     assert "| loco-mask | A | 0.0002M | A |" in tables and "| paper | AB | 0.0005M | C |" in tables
-    last_row = map(float, tables.splitlines()[-1].split("|")[5:9])
-    assert all(0 < figure <= top for figure, top in zip(last_row, (100, 1, 2, 2), strict=True))
+    falls, *errors = tables.splitlines()[-1].split("|")[5:9]
+    mean, low, high = map(float, re.findall(r"[\d.]+", falls))
+    assert low <= mean <= high and high - low > 30  # three episodes say little
+    assert all(0 < float(error.split()[0]) < 2 for error in errors)
     assert (tmp_path / "curves.png").stat().st_size > 10_000
     before = log.read_text()
     monkeypatch.delattr(experiments, "evaluate")

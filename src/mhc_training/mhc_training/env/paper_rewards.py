@@ -3,13 +3,16 @@
 from typing import NamedTuple
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from mhc_core import digit, pose
 from mhc_core.pose import DT
 from mhc_core.robot import kinematics
+from mhc_training.agents import symmetry
 from mhc_training.agents.paper import Memory, Situation
 from mhc_training.agents.tensors import constant
+from mhc_training.config import Aids
 from mhc_training.env.truth import Truth
 
 TASK = {"velocity": 0.15, "tracking": 0.2, "yaw": 0.1, "tilt": 0.2, "height": 0.05}
@@ -21,8 +24,6 @@ STYLE = {
     "arms": 0.03,
 }
 REGULAR = {"acceleration": 0.1, "action_change": 0.02, "torque": 0.02}
-PRIVILEGED = 22
-_MOST_OVERHANG = 0.25  # m
 
 _STAND = kinematics.link_frames(kinematics.joint_angles(digit.STAND))
 STANDING_ANKLES = np.array([_STAND[f"{side}_toe_roll"].position for side in digit.SIDES])
@@ -79,19 +80,26 @@ def total(values: dict[str, np.ndarray], mask: np.ndarray) -> np.ndarray:
     return always + style * ~mask[:, pose.LEGS].any(axis=1)
 
 
-def toppling(truth: Truth) -> np.ndarray:
-    """Whether the centre of mass is well off the line between the ankles.
-
-    The ground comes half a second later, too late for the published discount to see the cause.
-    """
+def overhang(truth: Truth) -> np.ndarray:
+    """How far the centre of mass is off the line between the ankles: an early sign of a fall."""
     left, right = truth.ankles[..., :2].swapaxes(0, 1)
     span, centre = right - left, truth.mass_centre[:, :2] - left
     along = (centre * span).sum(axis=1) / (span * span).sum(axis=1).clip(1e-9)
-    return _norm(centre - span * along.clip(0, 1)[:, None]) > _MOST_OVERHANG
+    return _norm(centre - span * along.clip(0, 1)[:, None])
+
+
+def privileged_mirror(insight: bool) -> Tensor:
+    """Of what `PaperScorer.privileged` gives."""
+    vector, spin, same = symmetry.VECTOR, symmetry.SPIN, symmetry.SAME
+    each, vectors = symmetry.sides(same), symmetry.sides(vector)
+    posture = symmetry.POSE[pose.POSTURE, pose.POSTURE]
+    basics = vector, spin, posture, vectors, each, vector[:2, :2], each, same
+    return torch.block_diag(*basics, *(vector, vectors, symmetry.sides(spin), same, same) * insight)
 
 
 class PaperScorer:
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, aids: Aids) -> None:
+        self._aids = aids
         self._air_time, self._since_one_foot = np.zeros((count, 2)), np.ones(count)
 
     def restart(self, ids: np.ndarray) -> None:
@@ -100,9 +108,9 @@ class PaperScorer:
     def observe(self, truth: Truth) -> None:
         self._truth = truth
 
-    def privileged(self, _: Situation) -> Tensor:
+    def privileged(self, situation: Situation) -> Tensor:
         truth = self._truth
-        parts = (
+        parts = [
             truth.velocity,
             truth.gyro / 2,
             (truth.posture - pose.REST[pose.POSTURE]) * 4,
@@ -111,7 +119,16 @@ class PaperScorer:
             truth.push[:, :2] / 30,
             self._air_time * 2,
             self._since_one_foot[:, None].clip(max=0.4) * 4,
-        )
+        ]
+        if self._aids.insight:
+            target, mask = situation.target[:, 0].numpy(), situation.mask[:, 0].numpy()
+            parts += [
+                (truth.mass_centre - truth.ankles.mean(axis=1) - (0, 0, 0.9)) * 10,
+                truth.sole_velocity.reshape(-1, 6),
+                truth.sole_attitude.reshape(-1, 6) * 4,
+                ~target[:, pose.TRAVEL].any(axis=1, keepdims=True) * 2.0,
+                mask[:, pose.LEGS].any(axis=1, keepdims=True) * 2.0,
+            ]
         return constant(np.hstack(parts).clip(-6, 6))[:, None]
 
     def score(
@@ -130,7 +147,8 @@ class PaperScorer:
             landed_after,
             self._since_one_foot,
         )
-        return constant(total(terms(truth, step), step.mask)), fallen | toppling(truth)
+        failed = fallen | (overhang(truth) > self._aids.overhang)
+        return constant(total(terms(truth, step), step.mask)), failed
 
     def errors(self, *_: object) -> dict[str, Tensor]:
         truth, target = self._truth, self._step.target
@@ -139,5 +157,6 @@ class PaperScorer:
             "velocity_m_s": _norm(truth.velocity[:, :2] - target[:, pose.TRAVEL][:, :2]),
             "tilt_rad": _norm(posture[:, :2]),
             "height_m": np.abs(posture[:, 2]),
+            "airborne": (self._air_time > 0).sum(axis=1),
         }
         return {name: constant(values) for name, values in errors.items()}

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, distributed, nn
 
 from mhc_training.agents.prior.sides import LEG
+from mhc_training.agents.symmetry import tie
 from mhc_training.agents.tensors import join, quick
 from mhc_training.config import Ppo
 from mhc_training.learning.rollout import Experience
@@ -105,19 +106,21 @@ class Learner(nn.Module):
             )
             advantage, setting = estimate(experience.valid), torch.zeros_like(experience.setting)
             outcome = value[:-1] + advantage
-            if settings.advantages == "by-setting":
+            if settings.advantages != "plain":
                 # An action gets neither credit nor blame for what follows a disturbance.
                 advantage = estimate(experience.valid & ~experience.disturbed)
                 setting = experience.setting
+            if settings.advantages == "undisturbed":
+                outcome = value[:-1] + advantage
             own = experience.valid & ~experience.disturbed
             by_robot = estimate(own, smoothing=0).sum(0).cpu()
             advantage = _standardised(advantage, setting.where(experience.valid, -1))
             old_log_prob = (-0.5 * experience.noise.square() - self.actor.log_std).sum(dim=(2, 3))
         columns = (critic_input, experience.action, old_log_prob, advantage, outcome)
-        features = experience.features.shape[-1]
+        features, bonus = experience.features.shape[-1], boldness * settings.entropy
         for _ in range(settings.epochs):
             batches = self._minibatches(experience, columns)
-            figures = [self._step(features, *batch) for batch in batches]
+            figures = [self._step(features, bonus, *batch) for batch in batches]
         kl, value_loss, estimate_loss, jitter = averaged(torch.stack(figures).mean(0)).tolist()
         if settings.target_kl:
             change = min(max(boldness * settings.target_kl / max(kl, 1e-6), 0.2), 2) ** 0.2
@@ -147,7 +150,7 @@ class Learner(nn.Module):
             state = (part[robots] * carried_over for part in (experience.hidden, experience.cell))
             yield *state, steps <= end, *(column[steps.minimum(end), robots] for column in columns)
 
-    def _step(self, features: int, *batch: Tensor) -> Tensor:
+    def _step(self, features: int, bonus: float, *batch: Tensor) -> Tensor:
         hidden, cell, valid, inputs, action, old_log_prob, advantage, outcome = batch
         settings, log_std = self._settings, self.actor.log_std
         weight = valid / valid.sum().clamp(min=1)
@@ -168,7 +171,7 @@ class Learner(nn.Module):
         excess = ((mean.abs() - 3).relu().square().sum(dim=(2, 3)) * weight).sum()
         loss = value_loss + estimate_loss + settings.smoothness * jitter + 0.1 * excess
         self._gradients.zero_()
-        (loss - gain).backward()
+        (loss - gain - bonus * log_std.sum()).backward()
         self._apply_gradients()
         kl = ((ratio - 1 - log_ratio) * weight).sum()
         return torch.stack([kl, value_loss, estimate_loss, jitter]).detach()
@@ -179,4 +182,6 @@ class Learner(nn.Module):
         for part in self._gradients.split(self._network_sizes):
             part *= (self._settings.max_gradient / part.norm()).clamp(max=1)
         self.optimizer.step()
+        for network in (self.actor, self.critic):
+            tie(network)
         self.actor.log_std.data.clamp_(_LEAST_LOG_STD, -0.7)

@@ -16,6 +16,7 @@ from mhc_training.config import Recipe
 from mhc_training.env.director import Director
 from mhc_training.env.library import Library
 from mhc_training.env.world import World
+from mhc_training.learning.examiner import Examiner
 from mhc_training.learning.ppo import Learner, averaged
 from mhc_training.learning.rollout import Experience, Rollouts
 from mhc_training.learning.tally import summarise
@@ -60,10 +61,11 @@ class Trainer:
         library = Library(job.shipped_clips, job.own_clips, augment, rng)
         rate = recipe.ppo.tuning
         self._tuner = Tuner(recipe.prior, robots, rate) if rate else None
-        stage = recipe.stage_at(self.progress.samples)
+        stage = recipe.stage_at(self.progress.samples, self.progress.passed)
         director = Director(robots, library, stage, augment, rng, agent.ahead_steps)
         world = self._world = World(recipe, agent.kp, agent.kd, rng)
         scorer = new_scorer(recipe, agent.kp, reward_weights(recipe, job.file))
+        self._examiner = Examiner()
         self._rollouts = Rollouts(agent, scorer, world, director, recipe.ppo.persistence)
 
     def iterate(self, done: float = 0) -> dict[str, float]:
@@ -71,7 +73,7 @@ class Trainer:
         boldness = min(max((1 - done) / (self._recipe.ppo.cooling + 1e-9), _LEAST_BOLDNESS), 1)
         progress, plan = self.progress, self._recipe.curriculum
         self._agent.actor.load_state_dict(self._learner.actor.state_dict())
-        stage = self._recipe.stage_at(progress.samples)
+        stage = self._recipe.stage_at(progress.samples, progress.passed)
         self._world.severity = min(0.3 + progress.samples / max(plan.easing, 1), 1)
         if self._tuner:
             self._agent.prior = self._tuner.explore(boldness)
@@ -88,7 +90,11 @@ class Trainer:
         spared = plan.push_falls * totals["pushes"] - totals["push_falls"]
         progress.push += min(max(0.15 * spared, -1), 1.5)
         progress.push = min(max(progress.push, Progress.push), plan.max_push)
-        return figures | summarise(totals) | {"push_ns": progress.push}
+        figures |= summarise(totals)
+        index = plan.stages.index(stage)
+        if self._examiner.passes(stage, totals):
+            progress.passed = index + 1
+        return figures | {"push_ns": progress.push, "stage": index + 1}
 
     def checkpoint(self) -> Checkpoint:
         weights = {name: value.cpu() for name, value in self._learner.state_dict().items()}

@@ -23,6 +23,7 @@ class Progress:
     samples: int = 0
     seconds: float = 0.0
     push: float = 20.0  # N s: the hardest shove that the curriculum has reached
+    passed: int = 0  # stages, up to the last whose pass marks were met
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from mhc_core.files import SHIPPED_CLIPS, atomic
+from mhc_sim.evaluation import tables
+from mhc_sim.evaluation.figures import FAILURES
 from mhc_sim.evaluation.protocol import Protocol as Evaluation
 from mhc_sim.evaluation.protocol import evaluate
 from mhc_training.config import Recipe
@@ -17,10 +19,8 @@ from mhc_training.recipes import RECIPES
 from mhc_training.runs import folder
 
 _MAIN = ("default", "paper")
-_COLUMNS = ("fail_%", "mpjpe_m", "drift_m", "seconds_up")
+_COLUMNS = (FAILURES, "mpjpe_m", "drift_m", "turn_rad")
 _CURVES = {"episode_steps": "steps in an episode", "reward": "reward a step"}
-
-Figures = dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -44,28 +44,24 @@ def _folder(out: Path, recipe: Recipe) -> Path:
     return out / f"{recipe.name}-{recipe.curriculum.sets}"
 
 
-def _measure(run: Path, tested_on: str, protocol: Protocol) -> Figures:
-    """Kept beside the policy, so that a resumed experiment does not measure again."""
-    kept = run / f"{tested_on}-{protocol.episodes}x{protocol.seconds:g}s.json"
+def _measure(run: Path, tested_on: str, protocol: Protocol) -> list[str]:
+    """Figures with their intervals. They are kept, so that a resumed experiment skips this."""
+    kept = run / f"row-{tested_on}-{protocol.episodes}x{protocol.seconds:g}s.json"
     if not kept.exists():
         clips = [SHIPPED_CLIPS / f"set{tested_on}"]
         asked = Evaluation(clips=clips, episodes=protocol.episodes, seconds=protocol.seconds)
-        results = evaluate(run / folder.POLICY_NAME, asked)
-        rows = [r.figures | {"fail_%": 100 * r.fell, "seconds_up": r.seconds} for r in results]
-        known = {name: np.ma.masked_invalid([row[name] for row in rows]) for name in _COLUMNS}
-        means = {name: float(np.ma.filled(values.mean(), np.nan)) for name, values in known.items()}
+        figures = tables.summary(evaluate(run / folder.POLICY_NAME, asked))
         with atomic(kept) as scratch:
-            scratch.write_text(json.dumps(means))
-    return dict(json.loads(kept.read_text()))
+            scratch.write_text(json.dumps([tables.cell(name, figures[name]) for name in _COLUMNS]))
+    return list(json.loads(kept.read_text()))
 
 
 def _table(out: Path, recipes: Sequence[Recipe], tested_on: str, protocol: Protocol) -> str:
     rows = [["recipe", "trained on", "samples", "tested on", *_COLUMNS], ["---"] * 8]
     for recipe in recipes:
         for name in tested_on:
-            figures = _measure(_folder(out, recipe), name, protocol)
             label = [recipe.name, recipe.curriculum.sets, f"{recipe.samples / 1e6:g}M", name]
-            rows.append([*label, *(f"{figures[column]:.3g}" for column in _COLUMNS)])
+            rows.append([*label, *_measure(_folder(out, recipe), name, protocol)])
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
@@ -97,10 +93,10 @@ def conduct(out: Path, recipes: Sequence[Recipe], protocol: Protocol, workers: i
             raise KeyboardInterrupt
     _draw_curves(out, recipes)
     first = [recipe for recipe in recipes if recipe.curriculum.sets == recipes[0].curriculum.sets]
-    tables = {"Methods and ablations": _table(out, first, "A", protocol)}
+    parts = {"Methods and ablations": _table(out, first, "A", protocol)}
     if main := [recipe for recipe in recipes if recipe.name in _MAIN]:
-        tables["Training sets"] = _table(out, main, "ABC", protocol)
-    text = "\n".join(f"## {title}\n\n{table}\n" for title, table in tables.items())
+        parts["Training sets"] = _table(out, main, "ABC", protocol)
+    text = "\n".join(f"## {title}\n\n{table}\n" for title, table in parts.items())
     with atomic(out / "tables.md") as scratch:
         scratch.write_text(text)
     return text
