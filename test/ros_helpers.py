@@ -1,5 +1,7 @@
 """What the tests of running nodes share. `digit` is a `RosClient`."""
 
+import re
+
 import pytest
 from sensor_msgs.msg import Joy
 
@@ -19,7 +21,7 @@ def engage(digit):
             digit.request("engage")
             return await_mode(digit, Mode.ENGAGED)
         except MhcError as error:
-            assert "no controller is answering" in str(error) or "stale" in str(error)
+            assert re.search("no controller is answering|no fresh state|stale", str(error))
             digit.sleep(0.1)
     pytest.fail("the bridge never heard the controller")
 

@@ -16,6 +16,7 @@ from mhc_core.robot import Mode, State, Status
 from mhc_msgs.msg import ControllerStatus, MotionDirective, PdCommand, RobotState
 from mhc_ros import messages, topics
 from mhc_ros.node import LATEST, RELIABLE, MhcNode, serve
+from mhc_ros.priority import CONTROL_LOOP, take_priority
 
 _SILENT_SECONDS, _HAND_BACK_SECONDS = 0.5, 2.0
 
@@ -101,6 +102,7 @@ class ControllerNode(MhcNode):
 
     def run(self) -> int:
         """A real robot needs the controller until it stands and has been handed back."""
+        take_priority(CONTROL_LOOP)
         super().run()
         if self._holds_up_a_robot():
             self._disengage.call_async(Trigger.Request())

@@ -42,11 +42,13 @@ def run_stack(stack: Stack) -> int:
     """Until Ctrl-C or until a process ends. Returns 0 if all of them ended well."""
     commands, lock = stack.commands(), claim(stack.namespace)
     stopping, environment = Stop.on_signals(), os.environ | stack.environment()
+    # Linux shares the cores out by session. In one with all else that this terminal runs, the
+    # controller can wait longer than the robot's watchdog does.
     processes = {
         name: subprocess.Popen(
-            command, env=environment, process_group=0, stdin=subprocess.DEVNULL, pass_fds=[lock]
+            line, env=environment, start_new_session=True, stdin=subprocess.DEVNULL, pass_fds=[lock]
         )
-        for name, command in commands.items()
+        for name, line in commands.items()
     }
     ended: list[str] = []
     while not (ended or stopping.wait(0.05)):

@@ -1,7 +1,6 @@
 """What every node shares: start-up, parameters, quality of service and a quiet exit."""
 
 import gc
-import os
 import sys
 from collections.abc import Callable
 from dataclasses import fields
@@ -19,6 +18,7 @@ from mhc_core.settings import Setting
 from mhc_core.stopping import Stop
 from mhc_ros import topics
 from mhc_ros.parameters import Parameters
+from mhc_ros.priority import give_way
 from mhc_ros.transport import udp_only
 
 LATEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -81,7 +81,7 @@ def serve(make_node: Callable[[], MhcNode]) -> None:
         node.stopping = interrupted
         gc.freeze()  # keeps a full collection far shorter than a control step
         status = node.run()
-        os.nice(5)  # exiting is a burst of work, just when the robot is being brought to a stand
+        give_way()  # exiting is a burst of work, just when the robot is being brought to a stand
         node.destroy_node()
     except (MhcError, OSError) as error:
         print(f"mhc: {error}", file=sys.stderr)

@@ -6,7 +6,6 @@ No signal ends it. It ends when its node has gone and it has handed the robot ba
 import gc
 import itertools
 import math
-import os
 import pickle
 import select
 import socket
@@ -30,6 +29,7 @@ from mhc_digit.bridge.llapi import Endpoint, LowLevelApi
 from mhc_digit.bridge.pilot import Answer, Pilot
 from mhc_digit.bridge.websocket import Websocket
 from mhc_digit.signals import ignore_signals
+from mhc_ros.priority import FAST_LOOP, take_priority
 
 LOOP_HZ = 1000
 _CONNECT_SECONDS, _FAREWELL_SECONDS, _FROZEN_SECONDS = 15.0, 1.0, 3.0
@@ -93,8 +93,7 @@ def _run(stream: socket.socket, calls: socket.socket) -> None:
     pilot = Pilot(api, json_api, limits, setpoint_limits, time.monotonic())
     gc.disable()
     sys.setswitchinterval(2e-4)  # the websocket's threads give way at once
-    with suppress(PermissionError):
-        os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(10))
+    take_priority(FAST_LOOP)
     beats, reports = Pacer(1 / LOOP_HZ, catch_up=0), Pacer(1 / RATE_HZ, catch_up=0)
     leave_by, answers, held = math.inf, list[object](), list[object]()
     while (now := time.monotonic()) < leave_by and (pilot.busy or leave_by == math.inf):

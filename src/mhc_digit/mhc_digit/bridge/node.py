@@ -14,6 +14,7 @@ from mhc_digit.bridge.loop import FastLoop
 from mhc_digit.emulator.process import Emulator
 from mhc_ros import topics
 from mhc_ros.node import serve
+from mhc_ros.priority import CONTROL_LOOP, take_priority
 from mhc_ros.robot_node import RobotNode
 
 _ENDING_SECONDS = DISENGAGE_TIMEOUT + 1
@@ -107,6 +108,7 @@ class BridgeNode(RobotNode):
             raise MhcError(self._failure)
 
     def run(self) -> int:
+        take_priority(CONTROL_LOOP)
         relay = threading.Thread(target=self._relay, daemon=True)
         relay.start()
         try:

@@ -4,6 +4,7 @@ It prints a line once it serves, and ends soon after its input is closed.
 """
 
 import gc
+import os
 import select
 import socket
 import sys
@@ -23,6 +24,7 @@ from mhc_digit.emulator.json_rules import Client, JsonRules
 from mhc_digit.emulator.process import FELL
 from mhc_digit.emulator.robot import PACKET_HZ, EmulatedRobot
 from mhc_digit.signals import ignore_signals
+from mhc_ros.priority import EMULATOR, take_priority
 
 _LOOPBACK = "127.0.0.1"
 _LINGER_SECONDS = 0.3  # for the bridge to hear that it has been relieved
@@ -93,6 +95,8 @@ def _run(packet_port: int, json_port: int) -> int:
         sys.exit(f"mhc: the emulator's ports {packet_port} and {json_port}: {error.strerror}")
     gc.freeze()
     sys.setswitchinterval(2e-4)
+    if len(os.sched_getaffinity(0)) > 1:  # a real robot has a computer of its own
+        take_priority(EMULATOR)
     print(flush=True)
     # Catching up on more would run the physics on a torque that the bridge had no time to renew.
     pacer, needed = Pacer(1 / PACKET_HZ, catch_up=0.004), time.monotonic()
