@@ -21,3 +21,8 @@ function(forget_missing_includes)
   endforeach()
 endfunction()
 cmake_language(DEFER CALL forget_missing_includes)
+
+# The wheels are for Python, and the C++ messages would be most of the build.
+macro(leave_out_cpp)
+  list(FILTER AMENT_EXTENSIONS_rosidl_generate_idl_interfaces EXCLUDE REGEX "_cpp:")
+endmacro()
