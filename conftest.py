@@ -16,6 +16,30 @@ os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 80)  # away from any stack 
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
+REAL_TIME = "real_time"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Running stacks need the cores on time, so one process takes them all, before anything else.
+
+    The other tests are shared out by file, since a file's tests may share a fixture.
+    """
+    for item in items:
+        if {"digit", "emulator"} & set(item.fixturenames):
+            item.add_marker(REAL_TIME)
+        group = REAL_TIME if item.get_closest_marker(REAL_TIME) else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
+    # Training's tests are the longest, and would end the run alone.
+    items.sort(
+        key=lambda item: (not item.get_closest_marker(REAL_TIME), "train" not in item.nodeid)
+    )
+
+
+def pytest_runtest_setup(item):
+    if hasattr(item.config, "workerinput") and not item.get_closest_marker(REAL_TIME):
+        os.nice(max(10 - os.nice(0), 0))
+
 
 @pytest.fixture(scope="session")
 def shared():

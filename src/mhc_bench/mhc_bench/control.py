@@ -27,7 +27,7 @@ def control_step() -> Rows:
 
     def measure(sources: int) -> str:
         controller, seconds = Controller(Policy()), []
-        for _ in range(20):
+        for _ in range(5):
             controller.step(states[0])
             for source in range(sources):
                 controller.offer(Directive.playing(clip, source=str(source)))

@@ -24,6 +24,8 @@ from mhc_ros.connection import Connection
 from mhc_ros.environment import RANGE
 from ros_helpers import await_mode, engage, listen, repeat
 
+pytestmark = pytest.mark.real_time
+
 
 def test_the_main_job(spawn, digit, eventually):
     up = spawn("mhc", "up", "--headless")

@@ -49,10 +49,15 @@ def _run(arguments: list[str]) -> int:
     return tyro.cli(verb, prog=f"mhc {name}", args=flags, config=settings) or 0
 
 
+def _skip_the_last_search() -> None:
+    if "triton" not in sys.modules:  # which torch imports, and which would list all that it leaks
+        gc.freeze()
+
+
 def main(arguments: list[str] | None = None) -> int:
     # Imports make many objects and no garbage. Searching them is a sixth of a short command's time.
     gc.set_threshold(50_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_the_last_search)
     try:
         return _run(sys.argv[1:] if arguments is None else arguments)
     except (MhcError, OSError) as error:

@@ -138,7 +138,7 @@ class RunningEmulator(Emulator):
     def __init__(self):
         super().__init__()
         address = f"ws://127.0.0.1:{self.endpoint.json_port}"
-        self.socket = connect(address, subprotocols=[PROTOCOL], proxy=None)
+        self.socket = connect(address, subprotocols=[PROTOCOL], proxy=None, legacy=True)
 
     def tell(self, kind, **fields):
         self.socket.send(json.dumps([kind, fields]))

@@ -147,8 +147,11 @@ def test_only_the_page_itself_and_one_headset_may_connect(served):
     with connect(socket, origin=origin, proxy=None) as first:
         first.send("{}")
         first.ping().wait()
-        with pytest.raises(ConnectionClosed, match="Another"):
-            connect(socket, origin=origin, proxy=None).recv(5)
+        with (
+            connect(socket, origin=origin, proxy=None) as second,
+            pytest.raises(ConnectionClosed, match="Another"),
+        ):
+            second.recv(5)
         first.send("[1]")
         with pytest.raises(ConnectionClosed, match="not a message"):
             first.recv(5)
