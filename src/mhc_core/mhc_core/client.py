@@ -28,7 +28,7 @@ from mhc_core.skills.body import Body
 from mhc_core.skills.repertoire import Repertoire
 from mhc_core.skills.skill import Skill
 
-Point = Sequence[float] | np.ndarray
+type Point = Sequence[float] | np.ndarray
 
 _LARGEST = 1e6
 

@@ -19,7 +19,7 @@ from mhc_sim.scenes.world import PREFIX, Scene, scene_name, world_spec
 
 MOTORS = len(digit.MOTORS)
 
-Ids = np.ndarray | slice
+type Ids = np.ndarray | slice
 ALL = slice(None)
 
 
