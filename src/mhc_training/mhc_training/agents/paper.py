@@ -72,7 +72,7 @@ class Actor(nn.Module):
         self.decoder.bias.data *= 0
         self.log_std = nn.Parameter(torch.full((_MOTORS,), -2.0))
         self.estimator = nn.Linear(lstm, 3) if aids.insight else None
-        self.mirrors = self._mirrors(aids) if aids.mirror else {}
+        self.mirrors = self._mirrors(encoding, aids) if aids.mirror else {}
         symmetry.tie(self)
 
     @torch.no_grad()
@@ -80,11 +80,11 @@ class Actor(nn.Module):
         """As torch starts them, two layers pass on almost nothing of what the robot senses."""
         for layer in range(_LAYERS):
             weight, _, bias, _ = self.lstm.all_weights[layer]
-            weight *= 2 + layer
+            weight.mul_(2 + layer)
             bias.view(4, -1).add_(constant([1, -1, 0, 1])[:, None])  # in, forget, cell, out
 
-    def _mirrors(self, aids: Aids) -> symmetry.Mirrors:
-        hidden, code = map(symmetry.units, (self.lstm.hidden_size, self.encoder[0].out_features))
+    def _mirrors(self, encoding: int, aids: Aids) -> symmetry.Mirrors:
+        hidden, code = map(symmetry.units, (self.lstm.hidden_size, encoding))
         gates, senses = torch.block_diag(*[hidden] * 4), _senses_mirror(aids)
         mirrors = {
             **symmetry.linear("encoder.0", code, _DIRECTIVE_MIRROR),
