@@ -5,6 +5,7 @@ import os
 import sys
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from importlib import import_module
 from typing import Any, Self
 
@@ -28,6 +29,9 @@ _OPTICAL = np.diag([1.0, -1, -1])  # from MuJoCo's camera axes to x right, y dow
 def _context(size: Size) -> Any:
     """MuJoCo's own default on Linux needs a display, and EGL does not."""
     backend = os.environ.get("MUJOCO_GL", "egl" if sys.platform == "linux" else "")
+    # Torch's optimisers import Triton, whose LLVM crashes the process if Mesa's was loaded first.
+    with suppress(ImportError):
+        import_module("triton")
     try:
         with warnings.catch_warnings(action="ignore"):  # GLFW's repeat the error
             module = import_module("mujoco.egl") if backend == "egl" else mujoco

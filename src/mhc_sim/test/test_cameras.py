@@ -1,4 +1,6 @@
 import ctypes.util
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -46,3 +48,9 @@ def test_nothing_seen_is_infinitely_far_and_mistakes_are_named(robot):
         robot.image("head", SIZE)
     with pytest.raises(MhcError, match="width, height"):
         robot.image("chest", (0, 10))
+
+
+def test_a_program_that_has_taken_an_image_can_go_on_to_learn():
+    pytest.importorskip("triton")
+    code = "from mhc_sim.local import LocalClient; LocalClient().image('chest', (8, 8))"
+    subprocess.run([sys.executable, "-c", f"{code}; import triton.knobs"], check=True)
