@@ -1,7 +1,9 @@
 """Fixtures for every package's tests."""
 
+import gc
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -14,7 +16,9 @@ import pytest
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 80)  # away from any stack that is running
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = "1"  # the cores are taken
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job's children ignore it
+gc.set_threshold(50_000)  # as the `mhc` command does
 
 REAL_TIME = "real_time"
 

@@ -28,6 +28,7 @@ def test_a_file_is_retargeted_and_played(spawn):
 
 def test_a_trained_policy_plays_its_clip(spawn, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # one worker
     output = run(spawn, ROOT / "examples/train.py", SHIPPED_CLIPS / "authored/wave.npz", 0.01)
     assert "The new policy played" in output and (tmp_path / "runs/example/checkpoint.pt").exists()
 
