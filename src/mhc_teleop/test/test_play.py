@@ -26,7 +26,8 @@ def test_play_reports_and_records_a_rollout(tmp_path, capsys):
 def test_play_saves_a_video(tmp_path):
     Clip.of(np.tile(pose.REST, (8, 1))).save(tmp_path / "stand.npz")
     command = [sys.executable, "-m", "mhc_core", "play", "stand.npz", "--video", "stand.mp4"]
-    subprocess.run(command, cwd=tmp_path, env=os.environ | {"MUJOCO_GL": "osmesa"}, check=True)
+    backend = dict.fromkeys(("MUJOCO_GL", "PYOPENGL_PLATFORM"), "osmesa")  # EGL sets the second
+    subprocess.run(command, cwd=tmp_path, env=os.environ | backend, check=True)
     frames = np.array(imageio.mimread(tmp_path / "stand.mp4"), int)
     teal = frames[..., 1] - frames[..., 0] > 50
     assert len(frames) == 4 and teal.mean() > 0.002

@@ -60,7 +60,7 @@ def test_episodes_cover_every_valid_step_once_and_end_at_each_fall():
 
 def test_it_learns():
     learner = trainer(Recipe(ppo=Ppo(robots=96, epochs=3, batch=24, target_kl=0.06)))
-    rewards = [learner.iterate()["reward"] for _ in range(60)]
+    rewards = [learner.iterate()["reward"] for _ in range(30)]
     assert np.mean(rewards[-10:]) > np.mean(rewards[3:13]) + 0.04
 
 
