@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
+from pathlib import Path
 from typing import Any, Self
 
 import mujoco
@@ -26,12 +27,17 @@ NEAREST, FARTHEST = 0.1, 100.0  # m. The robot's cameras sit up to 0.1 m inside 
 _OPTICAL = np.diag([1.0, -1, -1])  # from MuJoCo's camera axes to x right, y down and z forward
 
 
+def _load_triton_first() -> None:
+    """Torch's optimisers import it, and its LLVM crashes the process once Mesa's is loaded."""
+    with suppress(ImportError, OSError):
+        if "libLLVM" not in Path("/proc/self/maps").read_text():
+            import_module("triton")
+
+
 def _context(size: Size) -> Any:
     """MuJoCo's own default on Linux needs a display, and EGL does not."""
     backend = os.environ.get("MUJOCO_GL", "egl" if sys.platform == "linux" else "")
-    # Torch's optimisers import Triton, whose LLVM crashes the process if Mesa's was loaded first.
-    with suppress(ImportError):
-        import_module("triton")
+    _load_triton_first()
     try:
         with warnings.catch_warnings(action="ignore"):  # GLFW's repeat the error
             module = import_module("mujoco.egl") if backend == "egl" else mujoco
