@@ -15,7 +15,7 @@ from mhc_training.agents.prior.sides import LEG, other
 from mhc_training.agents.tensors import constant, length
 from mhc_training.env.facts import Facts
 
-FALL = -70.0
+FALL = -80.0
 _MAX_TORQUE = sides.left_part(digit.MAX_TORQUE)
 _STANCE = constant([0, 0.26])
 _WALKING_SLACK = constant([1, 0.5])  # a walking foot is held to the stance's width alone
@@ -160,15 +160,15 @@ def overruling(step: Step) -> Tensor:
 
 
 WEIGHTS: dict[Term, float] = {
-    velocity: 0.10,
-    drift: 0.26,
-    heading: 0.2,
-    tilt: 0.14,
-    height: 0.11,
+    velocity: 0.15,
+    drift: 0.6,
+    heading: 0.3,
+    tilt: 0.2,
+    height: 0.3,
     legs: 0.14,
     feet: 0.34,
     lift: 0.08,
-    alive: 0.55,
+    alive: 0.3,
     unlift: -0.9,
     stray: -0.4,
     spin: -0.6,
