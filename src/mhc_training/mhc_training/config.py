@@ -49,16 +49,12 @@ class Ppo:
     clip: float = 0.2
     max_gradient: float = 1.0
     learning_rate: float = 6e-4
-    target_kl: float = 0.018
+    target_kl: float = 0.012
     """The actor's learning rate is adapted to keep an update's divergence near this; 0 fixes it."""
     optimizer: Literal["soap", "adam"] = "soap"
-    persistence: float = 0.5
-    """The correlation of the exploration noise from one step to the next."""
-    tuning: float = 0.025
-    """How quickly the prior's numbers are learned too; 0 keeps them as they are."""
     entropy: float = 0.0
     """Weight of the bonus that keeps the exploration from dying out in a long run."""
-    cooling: float = 0.4
+    cooling: float = 0.6
     """The last share of each sitting, in which that target falls to take the noise out."""
     smoothness: float = 0.3
     """Weight of the penalty on jitter in the mean action."""
@@ -101,17 +97,17 @@ class Curriculum:
     """wide augments the clips and masks, and draws robots from nominal to beyond the ranges."""
     max_push: float = 200.0
     """N s. Pushes grow towards this while few of them end in a fall."""
-    push_falls: float = 0.16
+    push_falls: float = 0.12
     """The share of pushes that should end in a fall."""
     max_payload: float = 10.0
     """kg in both hands together."""
     randomization: float = 1.0
     """1 is the published ranges; 0 makes every robot the same."""
-    flawed: float = 0.55
+    flawed: float = 0.45
     """The share of robots with flawed drives, sensors or floors."""
-    rough: float = 0.2
+    rough: float = 0.12
     """The share on ramps, steps, stairs and rubble."""
-    pulled: float = 0.1
+    pulled: float = 0.08
     """The share that is pulled steadily by the arms. Half as many get loads that come and go."""
     max_pull: float = 170.0
     """N."""
@@ -128,7 +124,7 @@ class Recipe:
     prior: Suppress[Prior] = field(default_factory=Prior)
     ppo: Ppo = field(default_factory=Ppo)
     curriculum: Curriculum = field(default_factory=Curriculum)
-    physics_hz: Literal[100, 150, 200, 250] = 100
+    physics_hz: Literal[100, 150, 200, 250] = 150
     """Of the lean model. Higher is truer and slower."""
     seed: int = 0
     clips: Suppress[tuple[str, ...]] = ()
@@ -149,23 +145,12 @@ class Recipe:
         for name, value in (positive | {"samples": self.samples, "network sizes": sizes}).items():
             if not value > 0:
                 raise MhcError(f"--{name} must be above 0, not {value}")
-        shares = (
-            "discount",
-            "gae_lambda",
-            "persistence",
-            "cooling",
-            "push_falls",
-            "flawed",
-            "rough",
-            "pulled",
-        )
+        shares = ("discount", "gae_lambda", "cooling", "push_falls", "flawed", "rough", "pulled")
         for group, values in {"": self, "ppo.": ppo, "curriculum.": plan}.items():
             for name, value in vars(values).items():
                 most = 1 if name in shares else math.inf
                 if isinstance(value, int | float) and not 0 <= value <= most:
                     raise MhcError(f"--{group}{name} must be from 0 to {most}, not {value}")
-        if network.kind == "paper" and ppo.tuning:
-            raise MhcError("--ppo.tuning needs a prior, and the published agent has none")
 
     def stage_at(self, samples: float, passed: int = 0) -> Stage:
         """The first `passed` stages are over, whatever their share."""

@@ -42,7 +42,6 @@ _PPO = Ppo(
     count="together",
     discount=0.98,
     gae_lambda=0.95,
-    tuning=0,
     entropy=0.005,
     smoothness=0,
     advantages="undisturbed",
@@ -51,7 +50,7 @@ _PPO = Ppo(
 
 def _published(name: Name, *stages: Stage, network: Network = _NETWORK) -> Recipe:
     curriculum = Curriculum(stages, "A", "published", max_payload=0, flawed=0, rough=0, pulled=0)
-    return Recipe(name, 300e6, network, Prior(_SOFT), _PPO, curriculum, physics_hz=150)
+    return Recipe(name, 300e6, network, Prior(_SOFT), _PPO, curriculum)
 
 
 _ALL = (

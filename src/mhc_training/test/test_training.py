@@ -19,7 +19,6 @@ from mhc_training.config import Ppo, Recipe
 from mhc_training.learning.ppo import advantages, episodes
 from mhc_training.learning.soap import Soap
 from mhc_training.learning.trainer import Job, Trainer
-from mhc_training.learning.tuning import Tuner
 from mhc_training.methods import Graph
 from mhc_training.runs.checkpoint import SHIPPED, load_checkpoint
 
@@ -83,7 +82,6 @@ def test_a_checkpoint_restores_weights_optimiser_and_curriculum(tmp_path):
     saved, loaded = first.checkpoint(), load_checkpoint(tmp_path)
     restored = trainer(loaded.recipe, loaded).checkpoint()
     assert (restored.recipe, restored.progress) == (saved.recipe, first.progress)
-    assert saved.recipe.prior != SMALL.prior, "its numbers are learned too"
     torch.testing.assert_close(restored.weights, saved.weights, rtol=0, atol=0)
     torch.testing.assert_close(
         restored.optimizer["state"], saved.optimizer["state"], rtol=0, atol=0
@@ -118,16 +116,6 @@ def test_soap_learns_from_correlated_inputs_far_sooner_than_adam():
         return loss.item()
 
     assert final_loss(rotate=True) < 0.2 * final_loss(rotate=False)
-
-
-def test_the_tuner_finds_the_number_that_matters_and_leaves_the_limits_alone():
-    torch.manual_seed(0)
-    tuner = Tuner(SMALL.prior, 256, 0.03)
-    for _ in range(60):
-        tuner.update(-(tuner.explore().timing.hurry.flatten() - 2).abs(), 1)
-    assert tuner.prior.timing.hurry == pytest.approx(2, rel=0.05)
-    assert tuner.prior.timing.pace == pytest.approx(SMALL.prior.timing.pace, rel=0.3)
-    assert (tuner.prior.drives, tuner.prior.commands) == (SMALL.prior.drives, SMALL.prior.commands)
 
 
 @torch.no_grad()

@@ -11,9 +11,6 @@ _HAS_BF16 = torch.cpu.get_capabilities().get("avx512_bf16", False)
 
 
 def constant(values: Sequence[Any] | np.ndarray) -> Tensor:
-    """While settings are being tuned, each is a tensor with a value for each robot."""
-    if isinstance(values[0], Tensor):
-        return join(*values)
     return torch.from_numpy(np.array(values, np.float32))
 
 

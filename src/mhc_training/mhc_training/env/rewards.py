@@ -172,7 +172,7 @@ WEIGHTS: dict[Term, float] = {
     unlift: -0.9,
     stray: -0.4,
     spin: -0.6,
-    fidgeting: -0.2,
+    fidgeting: -0.4,
     slip: -0.15,
     stamping: -0.08,
     foot_tilt: -0.1,

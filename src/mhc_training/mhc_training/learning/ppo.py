@@ -83,11 +83,8 @@ class Learner(nn.Module):
     def _value(self, inputs: Tensor) -> Tensor:
         return self.critic(inputs.flatten(0, 1)).mean(dim=(1, 2)).view(inputs.shape[:2])
 
-    def update(self, experience: Experience, boldness: float) -> tuple[dict[str, float], Tensor]:
-        """Figures, and how much better than expected each robot's own actions turned out.
-
-        `boldness` scales the divergence that the update aims for.
-        """
+    def update(self, experience: Experience, boldness: float) -> dict[str, float]:
+        """Returns its figures. `boldness` scales the divergence that the update aims for."""
         settings = self._settings
         actor, critic = self.optimizer.param_groups
         critic["lr"] = settings.learning_rate
@@ -112,8 +109,6 @@ class Learner(nn.Module):
                 setting = experience.setting
             if settings.advantages == "undisturbed":
                 outcome = value[:-1] + advantage
-            own = experience.valid & ~experience.disturbed
-            by_robot = estimate(own, smoothing=0).sum(0).cpu()
             advantage = _standardised(advantage, setting.where(experience.valid, -1))
             old_log_prob = (-0.5 * experience.noise.square() - self.actor.log_std).sum(dim=(2, 3))
         columns = (critic_input, experience.action, old_log_prob, advantage, outcome)
@@ -133,7 +128,7 @@ class Learner(nn.Module):
             "estimate_loss": estimate_loss,
             "action_jitter": jitter,
             "exploration": self.actor.log_std.exp().mean().item(),
-        }, by_robot
+        }
 
     def _minibatches(
         self, experience: Experience, columns: tuple[Tensor, ...]

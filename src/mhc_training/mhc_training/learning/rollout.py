@@ -36,10 +36,7 @@ class Experience(NamedTuple):
 
 
 class Rollouts:
-    def __init__(
-        self, agent: AnyAgent, scorer: Scorer, world: World, director: Director, persistence: float
-    ) -> None:
-        self._persistence, self._noise = persistence, torch.zeros(())
+    def __init__(self, agent: AnyAgent, scorer: Scorer, world: World, director: Director) -> None:
         self._agent: Any = agent
         self._scorer, self._world, self._director = scorer, world, director
         self._memory = torch.zeros(world.count, agent.memory_size)
@@ -76,8 +73,8 @@ class Rollouts:
             looks.append((situation.features, privileged))
             if step == 0:
                 start = situation.memory
-            fresh = torch.randn_like(start.action) * (1 - self._persistence**2) ** 0.5
-            noise = self._noise = self._persistence * self._noise + fresh
+            # Afresh at each step: correlated noise would bias PPO's gradient.
+            noise = torch.randn_like(start.action)
             setpoint, memory = self._agent.act(situation, noise * std)
             self._memory = memory.pack()
             commanded = director.kind < Kind.WHOLE_BODY

@@ -20,7 +20,6 @@ from mhc_training.learning.examiner import Examiner
 from mhc_training.learning.ppo import Learner, averaged
 from mhc_training.learning.rollout import Experience, Rollouts
 from mhc_training.learning.tally import summarise
-from mhc_training.learning.tuning import Tuner
 from mhc_training.methods import new_agent, new_critic, new_scorer
 from mhc_training.runs.checkpoint import FILE_NAME, Checkpoint, Progress
 from mhc_training.runs.journal import Journal
@@ -59,14 +58,12 @@ class Trainer:
         torch.manual_seed(rng.integers(2**62))
         robots, augment = recipe.ppo.robots, recipe.curriculum.variety == "wide"
         library = Library(job.shipped_clips, job.own_clips, augment, rng)
-        rate = recipe.ppo.tuning
-        self._tuner = Tuner(recipe.prior, robots, rate) if rate else None
         stage = recipe.stage_at(self.progress.samples, self.progress.passed)
         director = Director(robots, library, stage, augment, rng, agent.ahead_steps)
         world = self._world = World(recipe, agent.kp, agent.kd, rng)
         scorer = new_scorer(recipe, agent.kp, reward_weights(recipe, job.file))
         self._examiner = Examiner()
-        self._rollouts = Rollouts(agent, scorer, world, director, recipe.ppo.persistence)
+        self._rollouts = Rollouts(agent, scorer, world, director)
 
     def iterate(self, done: float = 0) -> dict[str, float]:
         """`done` is the share of the sitting that has passed."""
@@ -75,15 +72,10 @@ class Trainer:
         self._agent.actor.load_state_dict(self._learner.actor.state_dict())
         stage = self._recipe.stage_at(progress.samples, progress.passed)
         self._world.severity = min(0.3 + progress.samples / max(plan.easing, 1), 1)
-        if self._tuner:
-            self._agent.prior = self._tuner.explore(boldness)
         experience, counts = self._rollouts.collect(self._recipe.ppo.steps, stage, progress.push)
-        figures, by_robot = self._learner.update(
+        figures = self._learner.update(
             Experience(*(part.to(self._device) for part in experience)), boldness
         )
-        if self._tuner:
-            self._tuner.update(by_robot, boldness)
-            self._recipe = replace(self._recipe, prior=self._tuner.prior)
         summed = averaged(torch.tensor(list(counts.values()), dtype=torch.float64)) * self._workers
         totals = dict(zip(counts, summed.tolist(), strict=True))
         progress.samples += round(totals["samples"])

@@ -27,7 +27,7 @@ POLICY_NAME = "policy.onnx"
 def _resumed(run: Path, recipe: Recipe) -> Checkpoint:
     start = load_checkpoint(run)
     kept = start.recipe
-    # The prior's numbers move in training, and a checkpoint of format 1 does not name its start.
+    # A checkpoint of format 1 has a prior of its own, and does not name its start.
     known = kept.start != UNKNOWN
     asked = replace(recipe, prior=kept.prior, start=recipe.start if known else kept.start)
     if changed := differences(asked, kept):

@@ -38,7 +38,7 @@ def widened(values: Tensor, axis: int, gaps: dict[int, int], filler: float) -> T
 def from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
     recipe, weights = stored["recipe"], stored["weights"]
     recipe |= {"prior": tomllib.loads(_PRIOR.read_text()), "start": UNKNOWN}
-    recipe["ppo"] |= {"optimizer": "adam", "persistence": 0.0, "tuning": 0.0}
+    recipe["ppo"]["optimizer"] = "adam"
     recipe["curriculum"] |= {"flawed": 0.0, "rough": 0.0, "pulled": 0.0}
     moments = stored["optimizer"].get("state", {})
     for index, name in enumerate(weights):
