@@ -75,6 +75,7 @@ class Walk(Stage):
         self._overhang = 0.0  # m from the feet forward to the base
         self._bias = 0j  # how much faster than asked the robot goes
         self._owed = 0j  # the way that it has been asked for and has yet to go
+        self._short = 0j  # how much of that it has been seen not to go, as under a load
         self._tries, self._standing, self._stuck = 0, False, 0.0
         self._rest: list[tuple[complex, complex]] = []  # its places and headings since it stopped
 
@@ -126,7 +127,7 @@ class Walk(Stage):
         self._place += (complex(vx, vy) + self._bias * body.travelling) * forward * elapsed
         self._heading += turn_rate * elapsed
         self._owed += (complex(vx, vy) * forward - self._owed / _LAG) * elapsed
-        surprise = (self._measure(body) + self._owed - self._place) / forward
+        surprise = (self._measure(body) + self._owed - self._short - self._place) / forward
         correction = (
             complex(surprise.real / _SURGE_SECONDS, surprise.imag / _SWAY_SECONDS) * elapsed
         )
@@ -181,9 +182,13 @@ class Walk(Stage):
         place, forward = np.mean(self._rest[len(self._rest) // 3 :], axis=0)
         self._place, self._heading = complex(place), cmath.phase(forward)
         self._standing, self._tries = False, self._tries + 1
-        return self._within(self._tolerance) or (
+        arrived = self._within(self._tolerance) or (
             self._tries > self._spare_tries and self._within(NEAR)
         )
+        if not arrived and NEAR.distance < self._distance() < 2 * NEAR.distance:
+            self._short += (self._route[-1] - self._place) / 2
+            self._place -= self._short
+        return arrived
 
     def step(self, body: Body, hands: Hands, seconds: float) -> bool:
         self._track(body)
