@@ -182,16 +182,21 @@ def test_a_depth_image_puts_the_floor_where_tf_and_the_camera_info_say(
     assert [*position, *rotation[:, 2]] == pytest.approx((5, 5, 3, 0, 0, -1))
 
 
+def ask(digit, request, *arguments):
+    """On the spinning thread: rclpy drops an action's answer that comes while another sends."""
+    return finished(finished(digit.node.executor.create_task(request, *arguments)))
+
+
 def send(digit, kind, name, **goal):
     client, feedback = ActionClient(digit.node, kind, f"mhc/{name}"), []
     assert client.wait_for_server(30)
-    sent = client.send_goal_async(kind.Goal(**goal), lambda heard: feedback.append(heard.feedback))
-    return finished(sent), feedback
+    arguments = kind.Goal(**goal), lambda heard: feedback.append(heard.feedback)
+    return ask(digit, client.send_goal_async, *arguments), feedback
 
 
 def test_an_action_gives_feedback_and_arrives(digit):
     goal, feedback = send(digit, GoTo, "go_to", x=1.4, y=2.2, yaw=0.5)
-    assert finished(goal.get_result_async()).result.success
+    assert ask(digit, goal.get_result_async).result.success
     assert digit.status.state.position[:2] == pytest.approx((1.4, 2.2), abs=0.08)
     assert feedback[0].stage and max(heard.remaining for heard in feedback) > 0.3
 
@@ -207,8 +212,8 @@ def test_a_cancelled_action_lets_go(digit, eventually, kind, name, fields):
     goal, feedback = send(digit, kind, name, **fields)
     eventually(lambda: feedback and digit.status.mask[pose.INDEX["left_elbow"]])
     assert not digit.status.mask[pose.INDEX["left_knee"]]
-    assert finished(goal.cancel_goal_async()).goals_canceling
-    assert finished(goal.get_result_async()).status == GoalStatus.STATUS_CANCELED
+    assert ask(digit, goal.cancel_goal_async).goals_canceling
+    assert ask(digit, goal.get_result_async).status == GoalStatus.STATUS_CANCELED
     eventually(lambda: not digit.status.sources)
 
 
@@ -223,7 +228,7 @@ def test_a_cancelled_action_lets_go(digit, eventually, kind, name, fields):
     ],
 )
 def test_a_failed_action_gives_the_reason(digit, kind, name, fields, reason):
-    outcome = finished(send(digit, kind, name, **fields)[0].get_result_async())
+    outcome = ask(digit, send(digit, kind, name, **fields)[0].get_result_async)
     assert outcome.status == GoalStatus.STATUS_ABORTED and reason in outcome.result.message
 
 
