@@ -13,6 +13,7 @@ from mhc_core.clip import find_clip, load_clip
 from mhc_core.control.policy import Policy
 from mhc_sim.local import LocalClient
 from mhc_training.agents.inputs import Sensors
+from mhc_training.config import Aids
 from mhc_training.env import paper_rewards as rewards
 from mhc_training.env.director import Director
 from mhc_training.env.library import Library
@@ -87,7 +88,7 @@ def test_a_robot_topples_once_its_weight_is_well_off_its_feet(truth):
     def topples(x, y, half_stance=0.14):
         ankles = np.array([[[0, half_stance, -0.9], [0, -half_stance, -0.9]]])
         state = truth._replace(ankles=ankles, mass_centre=np.array([[x, y, 0]]))
-        return rewards.overhang(state) > 0.25
+        return rewards.overhang(state) > Aids().overhang
 
     assert topples(0.26, 0) and topples(-0.26, 0.1) and topples(0, -0.4) and topples(0.2, 0.34)
     assert not (topples(0.24, 0) or topples(0, 0.38) or topples(0, 0, 0) or topples(0, 0.4, 0.4))
@@ -230,6 +231,12 @@ def test_flags_change_a_named_recipe_even_to_the_default_recipes_value(tmp_path,
         assert cause in capsys.readouterr().err and not (tmp_path / "new").exists()
 
 
+def test_going_on_from_a_released_paper_run_keeps_the_gains_that_its_weights_learned_with(request):
+    start = load_checkpoint(request.config.rootpath / "test/released/paper")
+    assert folder.continued(PAPER, start).prior == start.recipe.prior
+    assert start.recipe.prior.drives != PAPER.prior.drives
+
+
 def test_experiments_write_tables_and_curves_and_do_nothing_twice(tmp_path, monkeypatch):
     for name in "ABC":
         load_clip(find_clip("wave")).save(tmp_path / "sets" / f"set{name}" / "wave.npz")
@@ -243,7 +250,8 @@ def test_experiments_write_tables_and_curves_and_do_nothing_twice(tmp_path, monk
     falls, *errors = tables.splitlines()[-1].split("|")[5:9]
     mean, low, high = map(float, re.findall(r"[\d.]+", falls))
     assert low <= mean <= high and high - low > 30  # three episodes say little
-    assert all(0 < float(error.split()[0]) < 2 for error in errors)
+    last_row = [mean, *(float(error.split()[0]) for error in errors)]
+    assert all(0 < figure <= top for figure, top in zip(last_row, (100, 1, 2, 2), strict=True))
     assert (tmp_path / "curves.png").stat().st_size > 10_000
     before = log.read_text()
     monkeypatch.delattr(experiments, "evaluate")

@@ -9,7 +9,6 @@ from filelock import FileLock, Timeout
 from mhc_core.clip import gather_clips
 from mhc_core.errors import MhcError
 from mhc_core.files import atomic, require_writable
-from mhc_training.agents.prior.settings import Prior
 from mhc_training.config import Recipe, differences, overlaid
 from mhc_training.env.library import shipped_clips
 from mhc_training.learning.trainer import Job
@@ -46,9 +45,9 @@ def continued(recipe: Recipe, start: Checkpoint) -> Recipe:
     theirs = start.recipe
     if (recipe.network.kind, recipe.network.arms) != (theirs.network.kind, theirs.network.arms):
         raise MhcError(f"--start-from has another network: use --recipe {theirs.name}")
-    named = "default" if theirs.network.kind == "prior" else "paper"
-    network = overlaid(theirs.network, recipe.network, RECIPES[named].network)
-    return replace(recipe, network=network, prior=overlaid(theirs.prior, recipe.prior, Prior()))
+    plain = RECIPES["default" if theirs.network.kind == "prior" else "paper"]
+    network = overlaid(theirs.network, recipe.network, plain.network)
+    return replace(recipe, network=network, prior=overlaid(theirs.prior, recipe.prior, plain.prior))
 
 
 def _begun(run: Path, recipe: Recipe, file: Path | None) -> Checkpoint | None:
