@@ -1,4 +1,4 @@
-"""Keeps an ordinary network from telling left from right, by tying its weights in pairs.
+"""The mirror between left and right, and weights tied so that a network cannot tell them apart.
 
 A mirror is a symmetric matrix that takes a vector to its mirror image.
 """
@@ -16,7 +16,8 @@ Mirrors = Mapping[str, tuple[Tensor, ...]]  # for each parameter, a mirror for e
 
 POSE = constant(np.eye(pose.SIZE)[pose.MIRROR_ORDER] * pose.MIRROR_SIGN)
 MOTORS = POSE[pose.ANGLES, pose.ANGLES]
-VECTOR, SPIN, SAME = constant([1, -1, 1]).diag(), constant([-1, 1, -1]).diag(), torch.eye(1)
+VECTOR, SAME = torch.eye(3) * constant([1, -1, 1]), torch.eye(1)
+SPIN = -VECTOR
 
 
 def sides(mirror: Tensor) -> Tensor:

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor
 
 from mhc_core import digit, pose
+from mhc_training.agents import symmetry
 from mhc_training.agents.tensors import constant
 
 PER_SIDE = len(digit.LEG + digit.ARM)
@@ -13,19 +14,15 @@ ACROSS = constant([1, -1, -1])  # the other side's x, y and yaw, as this side se
 PLANAR, YAW = torch.eye(2, 3), constant([0, 0, 1])  # from x and y, or a yaw, to all three
 
 
-def _selector(left: np.ndarray, right: np.ndarray, sign: np.ndarray, size: int) -> Tensor:
-    """A matrix that picks `left` for row 0, and `right` times `sign` for row 1."""
-    return constant(np.hstack([np.eye(size)[:, left], np.eye(size)[:, right] * sign]))
+def _selector(mirror: Tensor, left: np.ndarray | slice = slice(None)) -> Tensor:
+    """A matrix that picks `left` of a vector for row 0, and of its mirror image for row 1."""
+    return torch.hstack([torch.eye(len(mirror))[:, left], mirror[:, left]])
 
 
 _LEFT_FIELDS = np.array([i for i, name in enumerate(pose.FIELDS) if not name.startswith("right")])
-POSE = _selector(
-    _LEFT_FIELDS, pose.MIRROR_ORDER[_LEFT_FIELDS], pose.MIRROR_SIGN[_LEFT_FIELDS], pose.SIZE
-)
+POSE, MOTORS = _selector(symmetry.POSE, _LEFT_FIELDS), _selector(symmetry.MOTORS, slice(PER_SIDE))
 MASK = POSE.abs()
-MOTORS = _selector(np.arange(PER_SIDE), PER_SIDE + np.arange(PER_SIDE), -np.ones(1), 2 * PER_SIDE)
-VECTOR = _selector(np.arange(3), np.arange(3), np.array([1, -1, 1]), 3)
-SPIN = _selector(np.arange(3), np.arange(3), np.array([-1, 1, -1]), 3)
+VECTOR, SPIN = _selector(symmetry.VECTOR), _selector(symmetry.SPIN)
 
 
 def together(*selectors: Tensor) -> Tensor:
