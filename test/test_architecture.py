@@ -52,10 +52,16 @@ def test_only_the_nodes_import_ros():
 
 
 @pytest.mark.parametrize("package", PACKAGES)
-def test_a_manifest_lists_the_ros_packages_that_are_imported(package):
-    manifest = ElementTree.parse(ROOT / "src" / package / "package.xml")
-    listed = {element.text for element in manifest.iter("exec_depend")}
-    assert {name for name in imported(package) if name in PACKAGES or ROS.fullmatch(name)} <= listed
+def test_a_manifest_lists_what_is_imported(package):
+    """A library that rosdep does not provide is named in a comment."""
+    text = (ROOT / "src" / package / "package.xml").read_text()
+    listed = {element.text for element in ElementTree.fromstring(text).iter("exec_depend")}
+    from_pip = re.findall(r"\w+", "".join(re.findall(r"<!-- From pip[^:]*:([^>]*)-->", text)))
+    for name in imported(package):
+        if name in PACKAGES or ROS.fullmatch(name):
+            assert name in listed
+        else:
+            assert f"python3-{name}" in listed or name in from_pip
 
 
 def test_every_imported_library_is_declared():
