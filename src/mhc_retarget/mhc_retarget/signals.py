@@ -46,13 +46,18 @@ def fill(signal: np.ndarray, known: np.ndarray) -> np.ndarray:
     return np.apply_along_axis(lambda row: np.interp(frames, frames[known], row[known]), 0, signal)
 
 
+def within(values: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """As `clip`, but quicker on a few numbers."""
+    return np.minimum(np.maximum(values, low), high)
+
+
 def planar(points: np.ndarray) -> np.ndarray:
     """Positions on the ground as complex numbers, x + iy."""
     return points[..., 0] + 1j * points[..., 1]
 
 
 def length(vectors: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(vectors, axis=-1)
+    return np.sqrt(np.einsum("...i,...i", vectors, vectors))
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

@@ -1,7 +1,9 @@
 """Clips are motions that Digit can physically make."""
 
 import re
+from functools import partial
 from itertools import product
+from unittest.mock import create_autospec
 
 import numpy as np
 import pytest
@@ -14,7 +16,7 @@ from mhc_core.robot.kinematics import centre_of_mass, sole_corners
 from mhc_core.robot.shapes import ARM_SHAPES, SHAPES
 from mhc_retarget.ik.configuration import MAX_STEP
 from mhc_retarget.ik.follow import follow
-from mhc_retarget.ik.problem import Problem, first_guess
+from mhc_retarget.ik.problem import Problems, first_guess
 from mhc_retarget.ik.solvers import gauss_newton
 from mhc_retarget.options import Options
 from mhc_retarget.pipeline import human_skeleton, retarget_file
@@ -108,12 +110,19 @@ def test_infeasible_frames_are_dropped_and_interpolated(goals):
     assert (np.abs(np.diff(path, axis=0)) <= MAX_STEP + 1e-6).all()
 
 
+def test_a_walk_takes_about_one_step_a_frame(goals, monkeypatch):
+    terms = create_autospec(Problems.terms, side_effect=Problems.terms)
+    monkeypatch.setattr(Problems, "terms", terms)
+    path, _ = follow(goals)
+    assert len(path) <= terms.call_count < 1.3 * len(path)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_gradients_match_finite_differences(goals, seed):
     rng = np.random.default_rng(seed)
     frame = rng.integers(100)
     start = first_guess(goals, frame) + rng.normal(0, 0.2, MAX_STEP.shape)
-    problem = Problem(goals, frame, start)
+    problem = partial(Problems(goals).terms, frame, start)
     step = rng.normal(0, 1e-7, start.shape)
     here, there = (np.vstack([t.costs, t.constraints]) for t in map(problem, (start, start + step)))
     assert there[:, 0] - here[:, 0] == pytest.approx(here[:, 1:] @ step, rel=1e-3, abs=1e-10)

@@ -67,42 +67,37 @@ class Probe:
     def __init__(self, groups: Mapping[str, Sequence[Point]]) -> None:
         self._plant = digit_plant()
         self._context = self._plant.CreateDefaultContext()
-        self._base = self._plant.GetBodyByName("base")
+        self._base, self._world = self._plant.GetBodyByName("base"), self._plant.world_frame()
         points = [point for group in groups.values() for point in group]
-        stops = np.cumsum([len(group) for group in groups.values()])
-        self._groups = {
-            name: slice(stop - len(group), stop)
-            for (name, group), stop in zip(groups.items(), stops, strict=True)
-        }
-        # Drake is asked link by link, and its answers are then put back in order.
+        # Drake is asked link by link, and its answers are then sorted into the groups.
         rows = {
             link: [i for i, point in enumerate(points) if point[0] == link] for link, _ in points
         }
-        self._order = np.argsort(np.concatenate(list(rows.values())))
         self._links = [
             (self._plant.GetFrameByName(link), np.array([points[i][1] for i in own], float).T)
             for link, own in rows.items()
         ]
+        order = np.argsort(np.concatenate(list(rows.values())))
+        stops = np.cumsum([len(group) for group in groups.values()])
+        self._groups = dict(zip(groups, np.split(order, stops[:-1]), strict=True))
+        self._groups["centre"] = np.array(len(points))
+        self._found = np.zeros((len(points) + 1, 3, 1 + self._plant.num_positions()))
 
     @property
     def base_rotation(self) -> np.ndarray:
         """In the configuration last probed. Drake has it already."""
-        return np.array(self._base.EvalPoseInWorld(self._context).rotation().matrix())
+        return np.asarray(self._base.EvalPoseInWorld(self._context).rotation().matrix())
 
     def __call__(self, configuration: np.ndarray) -> dict[str, np.ndarray]:
-        plant, context, world = self._plant, self._context, self._plant.world_frame()
+        plant, context, world, found = self._plant, self._context, self._world, self._found
         plant.SetPositions(context, configuration)
-        positions = [plant.CalcPointsPositions(context, *link, world).T for link in self._links]
-        positions.append(plant.CalcCenterOfMassPositionInWorld(context)[None])
-        slopes = [
-            plant.CalcJacobianPositionVector(context, *link, world, world) for link in self._links
-        ]
-        slopes.append(
-            plant.CalcJacobianCenterOfMassTranslationalVelocity(
-                context, JacobianWrtVariable.kQDot, world, world
-            )
+        place, slope = plant.CalcPointsPositions, plant.CalcJacobianPositionVector
+        places = [place(context, link, points, world) for link, points in self._links]
+        slopes = [slope(context, link, points, world, world) for link, points in self._links]
+        np.concatenate(places, axis=1, out=found[:-1, :, 0].T)
+        np.concatenate(slopes, out=found[:-1].reshape(-1, found.shape[2])[:, 1:])
+        found[-1, :, 0] = plant.CalcCenterOfMassPositionInWorld(context)
+        found[-1, :, 1:] = plant.CalcJacobianCenterOfMassTranslationalVelocity(
+            context, JacobianWrtVariable.kQDot, world, world
         )
-        found = np.column_stack([np.concatenate(positions).ravel(), np.concatenate(slopes)])
-        found = found.reshape(-1, 3, found.shape[1])
-        ordered = found[self._order]
-        return {name: ordered[rows] for name, rows in self._groups.items()} | {"centre": found[-1]}
+        return {name: found.take(rows, axis=0) for name, rows in self._groups.items()}

@@ -3,8 +3,9 @@
 Costs and constraints are rows of a value followed by its gradient against the configuration.
 """
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +22,6 @@ from mhc_retarget.ik.configuration import (
     HIGH,
     LEGS,
     LOW,
-    MAX_STEP,
     POSITION,
     SIZE,
 )
@@ -29,6 +29,7 @@ from mhc_retarget.ik.plant import Point, Probe
 from mhc_retarget.planning.arms import ELBOW_WEIGHT, REST_WEIGHTS
 from mhc_retarget.planning.clearance import ARM_SPHERES, torso_distance
 from mhc_retarget.planning.goals import Goals
+from mhc_retarget.signals import within
 
 # Weights, against 1 for a metre of hand error. The torso's are high, or arms would tug it about.
 _CENTRE, _HEIGHT, _TILT, _YAW, _SWING = 20.0, 8.0, 4.0, 3.0, 8.0
@@ -37,26 +38,26 @@ _BASE_DAMPING, _LEG_DAMPING, _ARM_DAMPING = 7.0, 1.0, 0.12
 _CUSHION, _CUSHIONING = 0.15, 20.0
 _ARM_GAP, _FOOT_GAP, _CLEARANCE = 0.015, 0.01, 0.04
 
-_LEG_ROWS = np.eye(SIZE)[LEGS]
-_DAMPING = np.full(SIZE, _BASE_DAMPING)
+_DAMPING, _PULL = np.full(SIZE, _BASE_DAMPING), np.zeros(SIZE)
 _DAMPING[LEGS], _DAMPING[ARMS] = _LEG_DAMPING, _ARM_DAMPING
-_PULL = np.zeros(SIZE)
-_PULL[ATTITUDE], _PULL[HEIGHT], _PULL[ARMS] = (
-    (_TILT, _TILT, _YAW),
-    _HEIGHT,
-    np.tile(REST_WEIGHTS, 2),
-)
+_PULL[ATTITUDE], _PULL[HEIGHT] = (_TILT, _TILT, _YAW), _HEIGHT
+_PULL[ARMS] = np.tile(REST_WEIGHTS, 2)
+# A coordinate's pulls, towards its goal and towards smoothness, merge into one.
 _MERGED = np.hypot(_PULL, _DAMPING)
-_MERGED_ROWS = np.diag(_MERGED)
+_INERTIA = (_DAMPING / _MERGED) ** 2
+_COORDINATES = np.eye(SIZE, 1 + SIZE, 1)[[*range(SIZE), *LEGS]]  # for pulls, then for cushions
+_EASY_LOW, _EASY_HIGH = LOW[LEGS] + _CUSHION, HIGH[LEGS] - _CUSHION
+_IS_ARM = np.isin(np.arange(SIZE), ARMS)
 
 _HALF_LENGTH, _HALF_WIDTH = digit.SOLE_HALF_SIZE
 _CORNERS = np.array([(1, 1, 0), (1, -1, 0), (-1, -1, 0), (-1, 1, 0)]) * (*digit.SOLE_HALF_SIZE, 0)
 # From a sole's corners to its tip and its half axes. Six of their nine coordinates fix its pose:
 # the tip's three, then yaw, pitch and roll. Pitch is held loosely, so a trailing heel can rise.
 _SOLE_AXES = np.array([[2, 2, 0, 0], [1, 1, -1, -1], [1, -1, -1, 1]]) / 4
-_POSE_ROWS = [0, 1, 2, 4, 5, 8]
-_POSE_SCALE = np.array([1, 1, 1, 2, 0.5, 3])[:, None]
-_ALONG_SOLE = np.linspace(-1.8, -0.2, 5)[:, None, None]
+_POSE_ROWS = np.add.outer([0, 9], [0, 1, 2, 4, 5, 8]).ravel()
+_POSE_SCALE = np.array([1, 1, 1, 2, 0.5, 3])
+_ALONG_SOLE = np.array([(1, along, 0) for along in np.linspace(-1.8, -0.2, 5)]) @ _SOLE_AXES
+_FEET_APART = np.full(len(_ALONG_SOLE), 2 * _HALF_WIDTH + _FOOT_GAP)
 _ROD_LENGTHS = np.array([rod_length(name) for name in RODS])
 _ARM_RADII = np.array([radius for side in SIDES for *_, radius in ARM_SPHERES[side]])
 
@@ -71,11 +72,16 @@ def _probe() -> Probe:
     return Probe(
         {
             "corners": [_on_site(f"{side}_sole", corner) for side in SIDES for corner in _CORNERS],
-            "shoulders": [_on_site(f"{side}_shoulder") for side in SIDES],
-            "hands": [_on_site(f"{side}_hand") for side in SIDES],
-            "elbows": [(f"{side}_elbow", (0, 0, 0)) for side in SIDES],
-            "rod_starts": [(rod.near, rod.near_point) for rod in RODS.values()],
-            "rod_ends": [(rod.far, rod.far_point) for rod in RODS.values()],
+            # From shoulders to hands, from shoulders to elbows, and along the rods.
+            "starts": [
+                *(_on_site(f"{side}_shoulder") for side in 2 * SIDES),
+                *((rod.near, rod.near_point) for rod in RODS.values()),
+            ],
+            "ends": [
+                *(_on_site(f"{side}_hand") for side in SIDES),
+                *((f"{side}_elbow", (0, 0, 0)) for side in SIDES),
+                *((rod.far, rod.far_point) for rod in RODS.values()),
+            ],
             "arms": [(link, point) for side in SIDES for link, point, _ in ARM_SPHERES[side]],
         }
     )
@@ -91,101 +97,91 @@ def first_guess(goals: Goals, frame: int) -> np.ndarray:
     return configuration
 
 
-def _less(rows: np.ndarray, values: np.ndarray | float | tuple[float, ...]) -> np.ndarray:
-    rows = rows.copy()
-    rows[..., 0] -= values
-    return rows
-
-
 def _norms(vectors: np.ndarray) -> np.ndarray:
-    directions = vectors[:, None, :, 0]
-    return (directions @ vectors)[:, 0] / np.sqrt((directions * directions).sum(axis=2)).clip(1e-9)
+    rows = (vectors[:, None, :, 0] @ vectors)[:, 0]
+    return rows / np.sqrt(rows[:, :1] + 1e-18)
 
 
-def _cushions(configuration: np.ndarray) -> np.ndarray:
-    """Costs that slow a leg's joints before they reach their stops."""
-    depth = (configuration - configuration.clip(LOW + _CUSHION, HIGH - _CUSHION))[LEGS]
-    slope = 2 * _CUSHIONING * np.abs(depth)
-    return np.column_stack([slope * depth / 2, slope[:, None] * _LEG_ROWS])
-
-
-def _arm_gaps(spheres: np.ndarray, configuration: np.ndarray) -> np.ndarray:
+def _torso_gaps(spheres: np.ndarray, configuration: np.ndarray) -> np.ndarray:
     torso = _probe().base_rotation
     distance, away = torso_distance((spheres[..., 0] - configuration[POSITION]) @ torso)
     rows = ((away @ torso.T)[:, None] @ spheres)[:, 0]
     rows[:, : 1 + BASE.stop] = 0  # the base carries the arms and the torso alike
-    rows[:, 0] = distance - _ARM_RADII - _ARM_GAP
+    rows[:, 0] = distance
     return rows
 
 
-def _foot_gaps(soles: np.ndarray) -> np.ndarray:
-    """Each sole is a row of spheres, and each left one keeps clear of the nearest right one."""
-    left, right = (sole[0] + _ALONG_SOLE * sole[1] for sole in soles)
-    nearest = ((left[:, None, :, 0] - right[..., 0]) ** 2).sum(axis=2).argmin(axis=1)
-    return _less(_norms(left - right[nearest]), 2 * _HALF_WIDTH + _FOOT_GAP)
+def _between_feet(corners: np.ndarray) -> np.ndarray:
+    """Each sole is a row of spheres. To each left one, from the nearest right one."""
+    left, right = (_ALONG_SOLE @ corners).reshape(2, len(_ALONG_SOLE), 3, -1)
+    apart = left[:, None, :, 0] - right[..., 0]
+    return left - right.take(np.vecdot(apart, apart).argmin(axis=1), axis=0)
 
 
-def bounds(last: np.ndarray, frames_ago: float) -> tuple[np.ndarray, np.ndarray]:
-    """The joints' range, as far as their speed reaches from the `last` solved frame."""
-    reach = MAX_STEP * frames_ago
-    return np.maximum(LOW, last - reach), np.minimum(HIGH, last + reach)
-
-
-@dataclass(frozen=True)
-class Terms:
+class Terms(NamedTuple):
     costs: np.ndarray  # the sum of their squares is to be least
-    equalities: np.ndarray  # are to be 0
-    inequalities: np.ndarray  # are to be 0 or more
-
-    @property
-    def constraints(self) -> np.ndarray:
-        return np.concatenate([self.equalities, self.inequalities])
+    constraints: np.ndarray  # each is to be from `low` to `high`
+    low: np.ndarray
+    high: np.ndarray
 
 
-class Problem:
-    """One frame. `expected` is where the motion so far leads."""
+Problem = Callable[[np.ndarray], Terms]  # of a configuration
 
-    def __init__(self, goals: Goals, frame: int, expected: np.ndarray) -> None:
-        self._goals, self._frame, self._expected = goals, frame, expected
-        feet = goals.feet
-        self._stance = feet.stance[frame]
-        self._sole_axes = spin(2, -feet.yaw[frame])[:, None]
-        place = feet.place[frame] + _HALF_LENGTH * np.exp(1j * feet.yaw[frame])
-        self._tips = np.array([place.real, place.imag, feet.lift[frame]]).T
 
+def _table(*parts: np.ndarray) -> np.ndarray:
+    """Side by side, in a row for each frame. A part with one axis is the same in all of them."""
+    frames = len(parts[0])
+    rows = (np.tile(part, (frames, 1)) if part.ndim == 1 else part for part in parts)
+    return np.hstack([part.reshape(frames, -1) for part in rows])
+
+
+class Problems:
+    """Every frame's. What only the goals decide is tabled, in the order of the rows of `terms`."""
+
+    def __init__(self, goals: Goals) -> None:
+        feet, planted = goals.feet, goals.feet.stance[..., None]
+        self._sole_axes = spin(2, -feet.yaw)[:, :, None]
+        tips = feet.place * np.exp(-1j * feet.yaw) + _HALF_LENGTH
+        soles = np.dstack([tips.real, tips.imag, feet.lift, np.zeros((*tips.shape, 3))])
+
+        pulled_to = np.tile(AT_REST, (len(tips), 1))
+        pulled_to[:, ATTITUDE], pulled_to[:, HEIGHT] = goals.attitude, goals.height
+        self._pulled_to = pulled_to * (1 - _INERTIA)
+        centre = np.column_stack([goals.centre.real, goals.centre.imag])
+        self._goals = _table(soles, centre, goals.hands, goals.elbows)
         # A swinging foot is held ever more firmly as it nears the ground, where it is locked.
-        self._swing_weights = (_SWING + 1 / (feet.lift[frame] + 0.002))[:, None, None]
+        firmness = ~planted * (_SWING + 1 / (feet.lift[..., None] + 0.002)) * _POSE_SCALE
+        self._weights = _table(firmness, np.repeat([_CENTRE, 1, ELBOW_WEIGHT], [2, 6, 6]))
 
-        # Pulls on a single coordinate, towards its goal and towards smoothness, merge into one.
-        goal = AT_REST.copy()
-        goal[ATTITUDE], goal[HEIGHT] = goals.attitude[frame], goals.height[frame]
-        self._pulled_to = (_PULL**2 * goal + _DAMPING**2 * expected) / _MERGED**2
+        # Two planted feet are kept apart by their footprints.
+        apart = np.where(planted.all(axis=1), -np.inf, _FEET_APART)
+        clearance = np.minimum(0.8 * feet.lift.max(axis=1), _CLEARANCE)[:, None, None]
+        above = np.where(planted, -np.inf, clearance).repeat(len(_CORNERS), axis=2)
+        low, high = (np.where(planted, soles, free) for free in (-np.inf, np.inf))
+        gaps = _table(apart, above, _ARM_RADII + _ARM_GAP)
+        self._low = _table(low, _ROD_LENGTHS, gaps)
+        self._high = _table(high, _ROD_LENGTHS, np.full_like(gaps, np.inf))
 
-    def __call__(self, configuration: np.ndarray) -> Terms:
-        goals, frame, at = self._goals, self._frame, _probe()(configuration)
-        corners = at["corners"].reshape(2, 4, -1)
-        soles = (_SOLE_AXES @ corners).reshape(2, 3, 3, -1)
-        misses = soles.copy()
-        misses[:, 0, :, 0] -= self._tips
-        misses = (self._sole_axes @ misses).reshape(2, 9, -1)[:, _POSE_ROWS] * _POSE_SCALE
-        pulls = np.column_stack([_MERGED * (configuration - self._pulled_to), _MERGED_ROWS])
+    def terms(self, frame: int, expected: np.ndarray, configuration: np.ndarray) -> Terms:
+        """`expected` is where the motion so far leads."""
+        at = _probe()(configuration)
+        corners, spans = at["corners"].reshape(2, 4, -1), at["ends"] - at["starts"]
+        soles = self._sole_axes[frame] @ (_SOLE_AXES @ corners).reshape(2, 3, 3, -1)
+        soles = soles.reshape(18, -1).take(_POSE_ROWS, axis=0)
         # The mass counts the arms where they are expected, or they would flail to keep balance.
-        mass, centre = at["centre"][:2], goals.centre[frame]
-        mass[:, 0] -= mass[:, 1 + ARMS] @ (configuration - self._expected)[ARMS]
-        mass[:, 1 + ARMS] = 0
-        costs = [
-            pulls,
-            _cushions(configuration),
-            _CENTRE * _less(mass, (centre.real, centre.imag)),
-            *_less(at["hands"] - at["shoulders"], goals.hands[frame]),
-            *ELBOW_WEIGHT * _less(at["elbows"] - at["shoulders"], goals.elbows[frame]),
-            *(self._swing_weights * misses)[~self._stance],
-        ]
-        rods = _less(_norms(at["rod_ends"] - at["rod_starts"]), _ROD_LENGTHS)
-        inequalities = [_arm_gaps(at["arms"], configuration)]
-        if not self._stance.all():  # two planted feet are kept apart by their footprints
-            clearance = min(0.8 * goals.feet.lift[frame].max(), _CLEARANCE)
-            above_ground = _less(at["corners"][np.repeat(~self._stance, 4), 2], clearance)
-            inequalities += [above_ground, _foot_gaps(soles)]
-        equalities = [rods, *misses[self._stance]]
-        return Terms(*map(np.concatenate, (costs, equalities, inequalities)))
+        mass = at["centre"][:2]
+        by_arms = mass[:, 1:] * _IS_ARM
+        mass[:, 0] -= by_arms @ (configuration - expected)
+        mass[:, 1:] -= by_arms
+        # Cushions slow a leg's joints before their stops, by the square of how deep they are.
+        legs = configuration[LEGS]
+        depth = legs - within(legs, _EASY_LOW, _EASY_HIGH)
+        pulls = configuration - self._pulled_to[frame] - _INERTIA * expected
+
+        costs = np.concatenate([_COORDINATES, soles, mass, *spans[:4]])
+        costs[:, 0] += np.concatenate([pulls, depth / 2, -self._goals[frame]])
+        weights = _MERGED, 2 * _CUSHIONING * np.abs(depth), self._weights[frame]
+        costs *= np.concatenate(weights)[:, None]
+        lengths = _norms(np.concatenate([spans[4:], _between_feet(corners)]))
+        constraints = soles, lengths, at["corners"][:, 2], _torso_gaps(at["arms"], configuration)
+        return Terms(costs, np.concatenate(constraints), self._low[frame], self._high[frame])

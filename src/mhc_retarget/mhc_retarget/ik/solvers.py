@@ -20,7 +20,7 @@ _TRUST = 0.25  # the most that one step changes a coordinate
 # A step leaves errors of its square: these leave 0.3 mm at a sole and 2 mm at a hand.
 _SETTLED = np.where(np.isin(np.arange(SIZE), ARMS), 0.07, 0.03)
 _MAX_STEPS = 30
-_EQUALITY = 5
+_DAMPING = 0.01 * np.eye(SIZE)  # more for each attempt, against a step that goes to and fro
 
 
 def gauss_newton(
@@ -29,25 +29,18 @@ def gauss_newton(
     """Quadratic programs on Drake's Jacobians, until the step is small: one or two, as a rule."""
     configuration = guess
     for attempt in range(_MAX_STEPS):
-        terms = problem(configuration)
-        rows = terms.constraints
-        equalities = slice(SIZE, SIZE + len(terms.equalities))
-        lower = np.concatenate([low - configuration, -rows[:, 0]])
-        upper = np.concatenate([high - configuration, np.full(len(rows), 1e30)])
-        upper[equalities] = lower[equalities]
-        sense = np.zeros(len(lower), np.intc)
-        sense[equalities] = _EQUALITY
-        normal = terms.costs[:, 1:].T @ terms.costs
-        hessian = normal[:, 1:] + np.eye(SIZE) * 0.01 * attempt  # damps a step that goes to and fro
-        step, _, status, _ = daqp.solve(
-            hessian, normal[:, 0].copy(), rows[:, 1:].copy(), upper, lower, sense
-        )
+        costs, rows, least, most = problem(configuration)
+        values = np.concatenate([configuration, rows[:, 0]])
+        lower, upper = np.concatenate([low, least]) - values, np.concatenate([high, most]) - values
+        normal = costs.T @ costs
+        hessian = normal[1:, 1:] + attempt * _DAMPING
+        step, _, status, _ = daqp.solve(hessian, normal[0, 1:], rows[:, 1:].copy(), upper, lower)
         if status < 1:
             return None
-        size = np.abs(step).max()
-        configuration = configuration + step * min(1, _TRUST / max(size, 1e-9))
-        if (np.abs(step) < _SETTLED).all():
-            return configuration
+        size = np.abs(step)
+        if (size < _SETTLED).all():
+            return configuration + step
+        configuration = configuration + step * min(1, _TRUST / size.max())
     return None
 
 
@@ -82,9 +75,8 @@ def snopt(
     variables = program.NewContinuousVariables(SIZE)
     cost = differentiable(half_square)
     program.AddCost(lambda values: cost(values)[0], variables)
-    upper = np.repeat([0, np.inf], [len(first.equalities), len(first.inequalities)])
     constraints = differentiable(lambda terms: terms.constraints)
-    program.AddConstraint(constraints, np.zeros(len(upper)), upper, variables)
+    program.AddConstraint(constraints, first.low, first.high, variables)
     program.AddLinearConstraint(basis, low - guess, high - guess, variables)
     program.SetSolverOption(SnoptSolver.id(), "Major optimality tolerance", 1e-4)
     program.SetSolverOption(SnoptSolver.id(), "Major iterations limit", 200)

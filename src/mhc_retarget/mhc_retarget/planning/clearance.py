@@ -32,5 +32,5 @@ def torso_distance(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     beyond = np.abs(offset) - _HALF_SIZE
     nearest_face = beyond.max(axis=1, keepdims=True)
     away = np.where(nearest_face > 0, np.maximum(beyond, 0), beyond == nearest_face)
-    away /= np.sqrt((away * away).sum(axis=1, keepdims=True))
-    return (away * beyond).sum(axis=1), np.copysign(away, offset)
+    away /= np.sqrt(np.vecdot(away, away))[:, None]
+    return np.vecdot(away, beyond), np.copysign(away, offset)
