@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
 
 from mhc_core import digit
 from mhc_core.pose import DT
@@ -60,7 +61,7 @@ def _unrest(angles: np.ndarray) -> np.ndarray:
 def _table() -> tuple[np.ndarray, KDTree]:
     angles = np.random.default_rng(0).uniform(_LOW, _HIGH, (_POSTURES, len(_MOTORS)))
     reach, clear = _reach(angles)
-    return angles[clear], KDTree(reach[clear])
+    return angles[clear], KDTree(reach[clear], balanced_tree=False)
 
 
 @cache
@@ -81,10 +82,9 @@ def _nearest_chain(targets: np.ndarray) -> np.ndarray:
     cost = misses**2 + _unrest(options)
     came_from = np.zeros(near.shape, int)
     for i in range(1, len(near)):
-        moves = ((options[i][:, None] - options[i - 1]) ** 2).sum(axis=-1)
-        total = cost[i - 1] + _MOVE_PRICE * moves
+        total = cost[i - 1] + _MOVE_PRICE * cdist(options[i], options[i - 1], "sqeuclidean")
         came_from[i] = total.argmin(axis=1)
-        cost[i] += total.min(axis=1)
+        cost[i] += total[np.arange(_CANDIDATES), came_from[i]]
     path, choice = np.zeros((len(targets), len(_MOTORS))), cost[-1].argmin()
     for i in reversed(range(len(near))):
         path[i], choice = options[i, choice], came_from[i, choice]

@@ -18,13 +18,17 @@ _CENTRING, _STEADINESS, _STRAIN, _ENDS = 1.0, 3.0, 10.0, 300.0
 _Rows = tuple[sparse.sparray, np.ndarray]  # a linear function of the unknowns, and values for it
 
 
-def _difference(frames: int) -> sparse.dia_array:
-    return sparse.eye_array(frames - 1, frames, k=1) - sparse.eye_array(frames - 1, frames)
+def _diagonal(values: np.ndarray) -> sparse.csr_array:
+    return sparse.diags_array(values, format="csr")  # mixing formats costs a conversion each time
+
+
+def _difference(frames: int) -> sparse.csr_array:
+    return sparse.diags_array([-1.0, 1.0], offsets=[0, 1], shape=(frames - 1, frames), format="csr")
 
 
 def _stacked(rows: list[_Rows]) -> _Rows:
     matrices, values = zip(*rows, strict=True)
-    return sparse.vstack(matrices, "csc"), np.concatenate(values)
+    return sparse.vstack(matrices).tocsc(), np.concatenate(values)
 
 
 def _least_squares(
@@ -33,6 +37,7 @@ def _least_squares(
     matrix, target = _stacked(costs)
     settings = clarabel.DefaultSettings()
     settings.verbose, settings.max_threads = False, 1
+    settings.iterative_refinement_enable = False  # a third of the time, for under a micron
     cones = [
         clarabel.ZeroConeT(sum(len(values) for _, values in equalities)),
         clarabel.NonnegativeConeT(sum(len(values) for _, values in ceilings)),
@@ -52,27 +57,27 @@ def plan_centre(wanted: np.ndarray, height: np.ndarray, feet: Feet) -> np.ndarra
     and y, the left foot's share of the weight, how far towards the toes that weight bears, and how
     far a planted foot trails beyond what its ankle allows.
     """
-    frames = len(wanted)
-    unknowns = (sparse.eye_array(frames, 5 * frames, k=i * frames) for i in range(5))
+    frames, change = len(wanted), _difference(len(wanted))
+    unknowns = (sparse.eye_array(frames, 5 * frames, k=i * frames, format="csr") for i in range(5))
     x, y, share, toeward, strain = unknowns
     left, right = feet.place.T
     forward = (np.exp(1j * feet.yaw) * feet.stance).sum(axis=1) / feet.stance.sum(axis=1)
     centre = x + 1j * y
-    point = sparse.diags_array(left - right) @ share + sparse.diags_array(forward) @ toeward
+    point = _diagonal(left - right) @ share + _diagonal(forward) @ toeward
 
-    acceleration = _difference(frames - 1) @ _difference(frames) / DT**2
+    acceleration = _difference(frames - 1) @ change / DT**2
     support = (GRAVITY + smooth(acceleration @ height, 0.04)).clip(GRAVITY / 2)
-    pendulum = sparse.diags_array(height[1:-1] / support) @ acceleration
-    dynamics = (centre - point).tocsr()[1:-1] - pendulum @ centre
+    pendulum = _diagonal(height[1:-1] / support) @ acceleration
+    dynamics = (centre - point)[1:-1] - pendulum @ centre
 
     costs = [
         (centre, wanted),
         # Nothing else stops it from starting or ending in a fall.
-        (_ENDS * _difference(frames).tocsr()[[0, -1]] @ centre, _ENDS * np.diff(wanted)[[0, -1]]),
+        (_ENDS * change[[0, -1]] @ centre, _ENDS * np.diff(wanted)[[0, -1]]),
         (_STRAIN * strain, np.zeros(frames)),
         (_CENTRING * toeward, np.zeros(frames)),
         (_CENTRING * 0.1 * share, np.full(frames, _CENTRING * 0.05)),
-        (_STEADINESS * _difference(frames) @ point, -_STEADINESS * np.diff(right)),
+        (_STEADINESS * change @ point, -_STEADINESS * np.diff(right)),
     ]
     ceilings = [
         (share, feet.stance[:, 0] + 1e-4),
@@ -81,7 +86,7 @@ def plan_centre(wanted: np.ndarray, height: np.ndarray, feet: Feet) -> np.ndarra
     ]
     for place, yaw, planted in zip(feet.place.T, feet.yaw.T, feet.stance.T, strict=True):
         along = np.exp(-1j * yaw)
-        ahead = (sparse.diags_array(along) @ centre).real - strain
-        ceilings.append((ahead.tocsr()[planted], MAX_TRAIL + (place * along).real[planted]))
+        ahead = (_diagonal(along) @ centre).real - strain
+        ceilings.append((ahead[planted], MAX_TRAIL + (place * along).real[planted]))
     equalities = [(dynamics.real, right[1:-1].real), (dynamics.imag, right[1:-1].imag)]
     return centre @ _least_squares(costs, equalities, ceilings)

@@ -19,7 +19,7 @@ _STRAY, _PIVOT, _SPEED, _RAISED = 0.045, 0.22, 0.35, 0.05
 _OVERHANG = 0.2  # m from the mass to the planted foot that doubles the cost of a swing
 
 _FOOT, _AGE = np.divmod(np.arange(2 * _AGES), _AGES)
-_SWINGING = (_FOOT[:, None] == (0, 1)) & (_AGE[:, None] < SWING_FRAMES)
+_PLANTED = (_FOOT != [[0], [1]]) | (_AGE >= SWING_FRAMES)  # (feet, states)
 
 
 def _transitions() -> np.ndarray:
@@ -44,24 +44,25 @@ def find_stance(
     planted_cost += ((trail - MAX_TRAIL).clip(0) * (pace / _SPEED).clip(0, 1) / _STRAY) ** 2
     swing_cost = 1 + (np.abs(mass[:, None] - place[:, ::-1]) / _OVERHANG) ** 2
 
+    path = (path / (_STRAY, _STRAY, _PIVOT)).transpose(0, 2, 1)[..., None]
+    known = planted_cost @ _PLANTED + swing_cost @ ~_PLANTED
     transitions, states = _transitions(), np.arange(len(_AGE))
-    came_from = np.zeros((len(path), len(states)), np.uint8)
+    came_from = np.zeros(known.shape, np.uint8)
     cost = np.where(_AGE == _AGES - 1, 0, np.inf)
     # Each state carries the footprints of its best history: a running mean and its count.
-    footprint, count = np.zeros((len(states), 2, 3)), np.zeros((len(states), 2))
-    for frame in range(len(path)):
+    footprint, count = np.zeros((3, *_PLANTED.shape)), np.zeros(_PLANTED.shape)
+    for frame, feet in enumerate(path):
         options = transitions + cost
         came_from[frame] = before = options.argmin(axis=1)
-        count = np.where(_SWINGING, 0, count[before] + 1)
-        footprint = footprint[before]
-        footprint += (path[frame] - footprint) / np.maximum(count, 1)[..., None]
-        misses = ((path[frame] - footprint) / (_STRAY, _STRAY, _PIVOT)) ** 2
-        stray = misses.sum(axis=2) + misses[..., 2] ** 2  # a hip soon runs out of yaw
-        each = np.where(_SWINGING, swing_cost[frame], planted_cost[frame] + stray)
-        cost = options[states, before] + each.sum(axis=1)
+        count = count.take(before, axis=1) * _PLANTED + _PLANTED
+        misses = (feet - footprint.take(before, axis=2)) * (1 - 1 / np.maximum(count, 1))
+        footprint = feet - misses
+        misses *= misses
+        misses[2] += misses[2] ** 2  # a hip soon runs out of yaw
+        cost = options[states, before] + known[frame] + misses.sum(axis=(0, 1))
 
     stance = np.zeros(place.shape, bool)
     state = np.where(_AGE >= SWING_FRAMES - 1, cost, np.inf).argmin()
     for frame in reversed(range(len(path))):
-        stance[frame], state = ~_SWINGING[state], came_from[frame, state]
+        stance[frame], state = _PLANTED[:, state], came_from[frame, state]
     return stance
