@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
+from mhc_core import digit
 from mhc_core.errors import MhcError
 from mhc_core.pose import DT, INDEX, SPEEDS, root_path
-from mhc_core.robot.kinematics import site_frame
+from mhc_core.robot.kinematics import link_frames, site_frame
 from mhc_retarget.human.doubts import doubts
 from mhc_retarget.normalise import human_from_positions
 from mhc_retarget.options import Options
@@ -78,6 +80,14 @@ def test_a_walk_in_place_travels_as_its_feet_say(actor, tmp_path, yaw):
     assert "saved in place" in str(report)
 
 
+def test_a_walk_in_place_is_scaled_as_one_that_travels(actor):
+    positions = actor(motion="treadmill", seconds=3, scale=0.8).positions()
+    small = human_from_positions(actor(seconds=3).times, positions)
+    usual = human_of(actor(motion="walk", seconds=3))
+    assert small.middle("hip")[-1] == pytest.approx(usual.middle("hip")[-1], abs=0.15)
+    assert "at Digit's size" in said(small)
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_a_tilted_floor_that_drifts_is_found(actor, seed):
     rng = np.random.default_rng(seed)
@@ -113,6 +123,14 @@ def test_a_slow_raise_past_the_shoulders_stop_takes_the_least_detour(actor, tmp_
     error = length(hand - wanted)
     assert error.max() < 0.42 and error[-1] < 0.03  # the elbow has to pass in front
     assert np.abs(clip.pose[:, SPEEDS]).max() < 4
+
+    # Shoulder pitch has to cross its forward angle, where no posture at any time comes nearer.
+    names = [f"left_{name}" for name in digit.ARM]
+    ranges = [np.linspace(*digit.LINKS[name].joint.limits, 21) for name in names]
+    ranges[1] = np.radians([-45])
+    arm = link_frames(dict(zip(names, np.reshape(np.meshgrid(*ranges), (4, -1)), strict=True)))
+    reach = site_frame(arm, "left_hand").position - site_frame(arm, "left_shoulder").position
+    assert error.max() < cdist(reach, wanted[::5]).min() + 0.02
 
 
 @pytest.mark.parametrize(

@@ -41,5 +41,5 @@ def travelling(human: Human, always: bool) -> Human:
     if not (always or (far and length(sliding).mean() > 2 * pace)):
         return human
     distance = length(sliding).sum() * DT
-    remark = f"saved in place: its travel of {distance:.1f} m is taken from the planted feet"
+    remark = f"saved in place: the planted feet give its travel, {distance:.1f} m at Digit's size"
     return human.moved(np.pad(path, [(0, 0), (0, 1)])).remarking(remark)
