@@ -16,9 +16,10 @@ from mhc_core.robot import Mode, State, Status
 from mhc_msgs.msg import ControllerStatus, MotionDirective, PdCommand, RobotState
 from mhc_ros import messages, topics
 from mhc_ros.node import LATEST, RELIABLE, MhcNode, serve
+from mhc_ros.one_robot import SILENT_SECONDS, OneRobot
 from mhc_ros.priority import CONTROL_LOOP, take_priority
 
-_SILENT_SECONDS, _HAND_BACK_SECONDS = 0.5, 2.0
+_HAND_BACK_SECONDS = 2.0
 
 
 class ControllerNode(MhcNode):
@@ -29,7 +30,7 @@ class ControllerNode(MhcNode):
         self._controller = Controller(Policy(policy or "default"), limits)
         self._limited = np.zeros(pose.SIZE, bool)  # since the last report
         self._status: Status | None = None
-        self._heard = time.monotonic()
+        self._robot, self._heard = OneRobot(), time.monotonic()
         self._step_seconds: list[float] = []
         self._commands = self.create_publisher(PdCommand, topics.COMMAND, LATEST)
         self._statuses = self.create_publisher(ControllerStatus, topics.STATUS, 10)
@@ -43,7 +44,7 @@ class ControllerNode(MhcNode):
         self._controller.limits = limits
 
     def _live_state(self) -> State | None:
-        live = time.monotonic() - self._heard < _SILENT_SECONDS
+        live = time.monotonic() - self._heard < SILENT_SECONDS
         return self._status.state if self._status and live else None
 
     def _on_directive(self, message: MotionDirective) -> None:
@@ -58,8 +59,7 @@ class ControllerNode(MhcNode):
 
     def _on_state(self, message: RobotState) -> None:
         now = time.monotonic()
-        followed = self._status.state.sequence if self._status else message.sequence - 1
-        if not 0 < message.sequence - followed < 1000 and now - self._heard < _SILENT_SECONDS:
+        if not self._robot.admits(message.sequence, now):
             self.warn(f"ignoring a second robot, or a recording, on {topics.STATE}")
             return
         command, self._status = self._controller.step(State.from_message(message))

@@ -19,6 +19,7 @@ from mhc_core.errors import MhcError
 from mhc_core.robot import Status
 from mhc_ros import topics
 from mhc_ros.bag_storage import opened, writing
+from mhc_ros.one_robot import OneRobot
 
 DIRECTIVE_TYPE, STATUS_TYPE = "mhc_msgs/msg/MotionDirective", "mhc_msgs/msg/ControllerStatus"
 INPUT_TYPES = (
@@ -132,6 +133,7 @@ def decode(data: bytes, kind: str) -> Any:
 
 
 def read_statuses(bag: Path) -> list[Status]:
-    return [
-        Status.from_message(decode(data, kind)) for _, kind, _, data in read(bag, (STATUS_TYPE,))
-    ]
+    """Of one robot, even if a recording was played while this one was made."""
+    robot = OneRobot()
+    stored = ((at, decode(data, kind)) for _, kind, at, data in read(bag, (STATUS_TYPE,)))
+    return [Status.from_message(one) for at, one in stored if robot.admits(one.state.sequence, at)]

@@ -21,6 +21,7 @@ from mhc_msgs.msg import ControllerStatus, MotionDirective
 from mhc_msgs.srv import Push
 from mhc_ros import messages, topics
 from mhc_ros.node import RELIABLE, STREAM
+from mhc_ros.one_robot import OneRobot
 
 
 class Connection(Client):
@@ -32,7 +33,7 @@ class Connection(Client):
         super().__init__()
         topics.check_namespace(namespace)
         self._timeout, self._arrived = timeout, threading.Condition()
-        self._heard = -math.inf
+        self._robot, self._heard = OneRobot(), -math.inf
         self._context = rclpy.Context()
         rclpy.init(context=self._context, signal_handler_options=SignalHandlerOptions.NO)
         node = self.node = rclpy.create_node(
@@ -67,6 +68,8 @@ class Connection(Client):
                 self._executor.spin_once(0.1)
 
     def _on_status(self, message: ControllerStatus) -> None:
+        if not self._robot.admits(message.state.sequence, time.monotonic()):
+            return
         self._receive(Status.from_message(message))
         self._heard = time.monotonic()
         with self._arrived:

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -45,6 +46,19 @@ def test_rclpy_reads_what_the_bag_holds(tmp_path):
     _, _, _, data = next(bags.read(tmp_path, bags.INPUT_TYPES))
     directive = Directive.from_message(serialization.deserialize_message(data, MotionDirective))
     assert (directive.values == Playback(CLIP).piece(0, "bag").values).all()
+
+
+def test_a_run_that_was_recorded_while_another_was_played_is_read_alone(tmp_path):
+    kind, released = bags.STATUS_TYPE, Path(__file__).parents[3] / "test/released/recording"
+    with bag_storage.writing(tmp_path / "bag", "mcap") as writer:
+        connection = writer.add_connection("/mhc/status", kind, typestore=bags.types())
+        for _, _, at, data in bags.read(released, (kind,)):
+            played = bags.decode(data, kind)
+            played.state.sequence += 10**6
+            writer.write(connection, round(at * 1e9), data)
+            writer.write(connection, round(at * 1e9) + 1, bags.types().serialize_cdr(played, kind))
+    mixed, alone = map(bags.read_statuses, (tmp_path / "bag", released))
+    assert [one.state.sequence for one in mixed] == [one.state.sequence for one in alone]
 
 
 def count(bag):

@@ -11,6 +11,7 @@ from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 
 from mhc_core.robot import Mode
+from mhc_msgs.msg import ControllerStatus
 from mhc_ros import bag_storage, bags
 from mhc_ros.node import LATCHED
 from ros_helpers import await_mode, listen
@@ -37,6 +38,23 @@ def test_a_bag_is_replayed_recorded_and_plotted(spawn, digit, tmp_path, eventual
     plotter = spawn("mhc", "plot", tmp_path / "run", "--out", tmp_path / "run.png")
     assert plotter.wait() == 0 and "mpjpe_m" in plotter.output()
     assert (tmp_path / "run.png").stat().st_size > 50_000
+
+
+def test_a_client_ignores_recorded_statuses_among_the_live_ones(spawn, digit):
+    """As `ros2 bag play` publishes them from a bag of `mhc record`."""
+    spawn("mhc", "up", "--headless")
+    await_mode(digit, Mode.ENGAGED)
+    heard = listen(digit, ControllerStatus, "mhc/status")
+    player = digit.node.create_publisher(ControllerStatus, "mhc/status", 10)
+    while len(heard) < 10:
+        digit.next_status()
+    recorded, followed = heard[0], []
+    recorded.state.reason = "recorded"
+    for _ in range(25):
+        player.publish(recorded)
+        followed.append(digit.next_status().state.reason)
+    assert "recorded" not in followed
+    assert any(one.state.reason == "recorded" for one in heard[1:])
 
 
 def transforms(**parents):
