@@ -13,7 +13,7 @@ from mhc_core.errors import MhcError
 from mhc_core.robot import hull, kinematics, skeleton
 
 VX, VY, TURN, ROLL, PITCH, HEIGHT = pose.indices(pose.ROOT_FIELDS)
-GENTLE = HardwareLimits()
+GENTLE, LEFT_LEG = HardwareLimits(), pose.LIMBS["left_leg"]
 
 
 class Puppets:
@@ -95,15 +95,32 @@ def test_footwork_that_is_too_fast_gives_way_to_its_travel(policy, limits):
         assert np.hypot(*target[0, [VX, VY]]) == pytest.approx(0.5) and target[0, VX] > 0.4
 
 
-def test_legs_that_could_not_bear_the_robot_are_left_to_the_policy(policy):
-    robot, legs = Puppets(policy), pose.REST.copy()
-    legs[pose.indices(["left_hip_pitch", "right_hip_pitch"])] = -0.7, 0.7
-    for _ in range(30):
-        _, mask = robot.step(legs, pose.LEGS)
-    assert not mask[0, pose.LEGS].any() and robot.shaper.limited[0, pose.LEGS].all()
-    for _ in range(90):
-        _, mask = robot.step(pose.REST, pose.LEGS)
-    assert mask[0, pose.LEGS].all()
+@pytest.mark.parametrize(
+    ("given", "fields"),
+    [
+        (pose.LEGS, {"left_hip_pitch": -0.7, "right_hip_pitch": 0.7}),  # both feet are in front
+        (pose.LEGS, {"height": 0.7}),  # they are under the floor
+        (pose.LEGS, {"vx": 0.9}),  # still feet cannot travel
+        (LEFT_LEG, {"turn_rate": 3}),  # nor turn
+        (LEFT_LEG, {"left_hip_pitch": 1.2}),  # the splits
+        (False, {"right_hip_roll": -0.8}),  # across the other leg
+        (False, {"left_hip_yaw": -0.5, "vx": 0.3}),  # heel would meet heel
+    ],
+)
+def test_legs_that_would_fell_the_robot_are_left_to_the_policy_at_once(policy, given, fields):
+    robot, target = Puppets(policy), pose.REST.copy()
+    target[pose.indices(fields)], asked = list(fields.values()), given | pose.mask_of(fields)
+    masks = np.array([robot.step(target, asked)[1][0] for _ in range(70)])
+    assert not masks[3:, pose.LEGS].any() and robot.shaper.limited[0, asked & pose.LEGS].all()
+    for _ in range(120):
+        _, mask = robot.step(pose.REST, asked)
+    assert mask[0, asked].all()
+
+
+@pytest.mark.parametrize("name", ["137_29_walk", "69_16_turn-in-place", "one-foot", "deep-squat"])
+def test_real_footwork_is_let_through(policy, name):
+    robot = Puppets(policy)
+    assert all(robot.step(frame, True)[1].all() for frame in load_clip(find_clip(name)).pose[:300])
 
 
 def test_the_quick_skeleton_and_its_slopes_agree_with_the_exact_kinematics():
@@ -152,7 +169,7 @@ def test_a_hand_that_is_caught_between_the_thighs_is_drawn_out(policy):
 
 def test_legs_that_are_asked_to_cross_stop_side_by_side(policy):
     robot = Puppets(policy)
-    robot.hold(40, left_hip_roll=0.8, right_hip_roll=-0.8)
+    robot.hold(40, left_hip_roll=0.5, right_hip_roll=-0.5)
     assert robot.gaps() == pytest.approx(0.005, abs=0.002)
 
 

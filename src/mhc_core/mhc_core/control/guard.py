@@ -28,7 +28,8 @@ _OPENING = 0.012  # m in one step, at most, of a gap that is too narrow
 _FORESIGHT = 0.06  # s by which the legs' motion is carried forward
 _LONGEST_LEVER = 1.2  # m by which a gap can close, for each rad of the largest move
 _CATCH_UP, _SWERVE = BLEND_STEP[0], 1.5 * BLEND_STEP[0]  # rad in a step
-_CAUGHT = 0.1  # rad that an arm is from its target, when it may be caught on something
+# An arm may be caught on something when a joint is this far from its target, and this slow.
+_CAUGHT, _STALLED = 0.1, 0.8  # rad, rad/s
 
 _ARMS = pose.ARMS[pose.ANGLES]
 _LIMB_STARTS = np.flatnonzero(np.diff(_ARMS, prepend=True))
@@ -57,11 +58,11 @@ def _nearest(
     return np.asarray(step) if outcome > 0 else np.zeros_like(asked)
 
 
-def _free_caught_arms(angles: np.ndarray, measured: np.ndarray) -> None:
+def _free_caught_arms(angles: np.ndarray, measured: np.ndarray, speeds: np.ndarray) -> None:
     """An arm that the robot itself holds back starts again from where it really is."""
-    behind = (np.abs(angles - measured) > _CAUGHT) & _ARMS
+    behind = (np.abs(angles - measured) > _CAUGHT) & (np.abs(speeds) < _STALLED) & _ARMS
     for robot in set(behind.nonzero()[0].tolist()):
-        gaps = hull.Gaps(measured[robot, None], measured[robot, None])
+        gaps = hull.Gaps(measured[robot, None], measured[robot, None], hull.WITH_ARMS)
         if len(touching := (gaps.widths[0] < 0.003).nonzero()[0]):
             caught = _largest(gaps.slopes(0, touching)).any(axis=0) & _largest(behind[robot])
             angles[robot, caught] = measured[robot, caught]
@@ -110,7 +111,7 @@ class Guard:
         ours = given | _ARMS  # free arms are at rest, and may be moved; free legs may not
         wanted = np.where(given, target[:, pose.ANGLES], np.where(_ARMS, digit.STAND, measured))
         angles = np.where(ours & self._started, self._angles, measured)
-        _free_caught_arms(angles, measured)
+        _free_caught_arms(angles, measured, sensors["motor_velocity"])
         goal = wanted.copy()
         for robot, arms in self._detours.items():
             for arm in arms:
