@@ -22,7 +22,9 @@ LIFT = 0.12  # m above where a box rests, for it to be carried clear
 _REACH = arm_ik.REACH + 0.025  # of a knuckle
 _TOE_ROOM, _FARTHEST = digit.SOLE_HALF_SIZE[0] + 0.05, 0.52  # m ahead of the ankles
 _RUN_UP = 0.45  # m behind the place to work at, where there is room to turn
-_READY_X, _CHEST_ROOM, _CARRYING_HEIGHT = 0.22, 0.22, 0.15  # in the base frame
+_READY_X, _CHEST_ROOM = 0.22, 0.19  # in the base frame
+# Lower down, the squeeze hides the box's weight from the policy, and the robot creeps forward.
+_CARRYING_HEIGHT = 0.4
 
 
 def _carrying_points(size: np.ndarray, height: float) -> np.ndarray:
