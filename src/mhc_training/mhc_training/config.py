@@ -108,9 +108,11 @@ class Curriculum:
     rough: float = 0.12
     """The share on ramps, steps, stairs and rubble."""
     pulled: float = 0.08
-    """The share that is pulled steadily by the arms. Half as many get loads that come and go."""
+    """The share that is pulled steadily by the arms."""
     max_pull: float = 170.0
     """N."""
+    carrying: float = 0.2
+    """The share that holds boxes, which come and go and must be squeezed."""
     easing: float = 8e6
     """Samples over which flaws, ground and pulls grow to their worst."""
 
@@ -145,7 +147,8 @@ class Recipe:
         for name, value in (positive | {"samples": self.samples, "network sizes": sizes}).items():
             if not value > 0:
                 raise MhcError(f"--{name} must be above 0, not {value}")
-        shares = ("discount", "gae_lambda", "cooling", "push_falls", "flawed", "rough", "pulled")
+        shares = ["discount", "gae_lambda", "cooling", "push_falls"]
+        shares += ["flawed", "rough", "pulled", "carrying"]
         for group, values in {"": self, "ppo.": ppo, "curriculum.": plan}.items():
             for name, value in vars(values).items():
                 most = 1 if name in shares else math.inf
@@ -157,6 +160,11 @@ class Recipe:
         *early, last = self.curriculum.stages
         unfinished = (s for s in early[passed:] if samples < min(s.ends * self.samples, s.latest))
         return next(unfinished, last)
+
+    def stages_shared_with(self, others: tuple[Stage, ...]) -> int:
+        """How many of its first stages are these, whenever they end."""
+        pairs = zip(self.curriculum.stages, others, strict=False)
+        return [*(own == replace(other, ends=own.ends) for own, other in pairs), False].index(False)
 
 
 def rebuilt(kind: Any, stored: Any) -> Any:

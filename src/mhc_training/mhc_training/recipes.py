@@ -49,7 +49,9 @@ _PPO = Ppo(
 
 
 def _published(name: Name, *stages: Stage, network: Network = _NETWORK) -> Recipe:
-    curriculum = Curriculum(stages, "A", "published", max_payload=0, flawed=0, rough=0, pulled=0)
+    curriculum = Curriculum(
+        stages, "A", "published", max_payload=0, flawed=0, rough=0, pulled=0, carrying=0
+    )
     return Recipe(name, 300e6, network, Prior(_SOFT), _PPO, curriculum)
 
 

@@ -109,6 +109,13 @@ def test_stages_scale_with_the_budget():
     assert [RECIPES["default"].stage_at(n).odds[2] > 0 for n in (1e6, 5e6)] == [False, True]
 
 
+def test_a_new_run_skips_only_the_passed_stages_that_it_shares():
+    passed = PAPER.curriculum.stages[:2]
+    shared = {name: recipe.stages_shared_with(passed) for name, recipe in RECIPES.items()}
+    assert shared["paper"] == shared["locomotion-offsets"] == 2 and shared["loco-mask"] == 1
+    assert shared["locomotion-train"] == shared["no-curriculum"] == 0
+
+
 def test_a_stage_is_passed_by_few_falls_and_small_errors_over_enough_samples():
     def passes(falls, error, rollouts=5):
         totals = {"samples": 1e5, "episodes": 300, "blowups": 0, "commanded_seconds": 600}

@@ -13,7 +13,7 @@ from mhc_training.env.director import Director, Kind
 from mhc_training.env.library import Library, shipped_clips
 from mhc_training.env.world import World
 
-PLAIN = Curriculum(randomization=0, flawed=0, rough=0, pulled=0, max_payload=0)
+PLAIN = Curriculum(randomization=0, flawed=0, rough=0, pulled=0, carrying=0, max_payload=0)
 KP, KD = np.tile([Recipe().prior.drives.kp, Recipe().prior.drives.kd], 2).astype(float)
 
 
@@ -63,13 +63,25 @@ def test_a_robot_stands_on_the_terrain_wherever_it_is_put():
 def test_pulls_come_and_go_within_their_bound_and_a_new_robot_has_none():
     made, strengths = world(60, pulled=1), []
     for _ in range(400):
-        made.forces.apply(np.zeros((60, 2, 3)))
+        made.forces.apply(*np.zeros((2, 60, 2, 3)))
         strengths.append(np.linalg.norm(made.forces.steady, axis=1))
     assert 0.8 * PLAIN.max_pull < np.max(strengths) <= PLAIN.max_pull
     assert (np.diff(strengths, axis=0) < 0).any()
     assert np.abs(made.truth().pull).max() > 0.1
     made.reset(np.arange(60))
     assert not made.truth().pull.any()
+
+
+def test_a_box_weighs_on_the_hands_and_pushes_them_apart():
+    made = world(60, carrying=1, max_payload=10)
+    hands = np.tile([[0.4, 0.2, 0], [0.4, -0.2, 0]], (60, 1, 1))
+    for _ in range(300):
+        made.forces.apply(hands, hands - (0.4, 0, 0))
+    left, right = made.forces._applied[:, made.forces._forearms].swapaxes(0, 1)
+    assert left[:, 1] == pytest.approx(-right[:, 1])
+    assert 0 < left[:, 1].min() < 100 < left[:, 1].max()
+    assert left[:, 2] + right[:, 2] == pytest.approx(made.forces.steady[:, 2])
+    assert left[:, 2].min() < -30 and (left[:, 4] >= 0).all() and (left[:, 5] > 0).all()
 
 
 def test_no_held_out_clip_is_trained_on():

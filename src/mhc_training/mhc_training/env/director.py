@@ -88,7 +88,8 @@ class Director:
         """Unless it may `augment`, it plays clips as they are, under the published masks."""
         self._library, self._augment, self._rng = library, augment, rng
         self.stage, self._ahead_steps = stage, np.array(ahead_steps, int)
-        self._commanded_only, self._crossing, self._foreseen = np.zeros((3, count), bool)
+        self._commanded_only, self._crossing, self._carrying = np.zeros((3, count), bool)
+        self._foreseen = np.zeros(count, bool)
         self.kind = np.zeros(count, int)
         # Each robot plays two clips at once: row 0 for the legs and the root, row 1 for the arms.
         self._clip = np.zeros((2, count), int)
@@ -104,11 +105,18 @@ class Director:
         self._present = np.tile(pose.REST, (blended, 1))
         self.advance(np.tile(digit.STAND, (count, 1)))
 
-    def restart(self, ids: np.ndarray, commanded_only: np.ndarray, crossing: np.ndarray) -> None:
+    def restart(
+        self,
+        ids: np.ndarray,
+        commanded_only: np.ndarray,
+        crossing: np.ndarray,
+        carrying: np.ndarray,
+    ) -> None:
         """These robots are new: they get no directive for a step, and then a fresh one."""
         for values in (self._steps_left, *self.targets):
             values[ids] = 0
         self._commanded_only[ids], self._crossing[ids] = commanded_only, crossing
+        self._carrying[ids] = carrying
         self._blender.reset(ids[ids < self._blended.stop])
 
     def note_falls(self, ids: np.ndarray) -> None:
@@ -141,6 +149,8 @@ class Director:
     def _command(self, robot: int) -> np.ndarray:
         if self._crossing[robot] and self._varies(0.8):
             return _crossing_command(self._rng)
+        if self._carrying[robot] and self._varies(0.4):
+            return _task_command(self._rng)
         if not self._commanded_only[robot] and self._varies(0.22):
             return (_reckless_command if self._varies(0.2) else _task_command)(self._rng)
         return _root_command(self._rng, self.stage.standing)
@@ -151,6 +161,8 @@ class Director:
         scripted = len(clips) and not self._commanded_only[robot]
         odds = np.cumsum(self.stage.odds[: None if scripted else Kind.WHOLE_BODY])
         kind = odds.searchsorted(rng.random() * odds[-1])
+        if holding := self._carrying[robot] and self._varies(0.85):
+            kind = Kind.ARMS
         if kind >= Kind.WHOLE_BODY:
             self._cue(robot, slice(0, 2), self._pick(clips))
             self._flaw[robot] = rng.normal(0, _FLAWS) if self._varies(0.2) else 0
@@ -158,13 +170,14 @@ class Director:
                 self._cue(robot, slice(1, 2), self._arm_clip())
             mask = _partial_mask(rng) if kind == Kind.PARTIAL else np.ones(pose.SIZE, bool)
         else:
-            self._cue(robot, slice(0, 2), self._arm_clip())
+            clip = rng.choice(self._library.holding) if holding else self._arm_clip()
+            self._cue(robot, slice(0, 2), clip)
             mask = pose.ARMS & (kind == Kind.ARMS)
-            if self._varies(0.15):
+            if not holding and self._varies(0.15):
                 mask &= ~pose.LIMBS[("left_arm", "right_arm")[rng.integers(2)]]
             root = self._root[robot] = self._command(robot)
             mask[pose.ROOT] = (root != pose.REST[pose.ROOT]) | (not self._varies(0.3))
-        if self._varies(0.15):
+        if self._varies(0.8 if holding else 0.15):
             mask[pose.SPEEDS] = False
         self.kind[robot], self._mask[robot] = kind, mask
         self._foreseen[robot] = kind >= Kind.WHOLE_BODY and rng.random() < 0.75

@@ -1,4 +1,4 @@
-"""What pushes on the training robots: shoves, steady pulls, and loads that come and go."""
+"""What pushes on the training robots: shoves, steady pulls, and boxes that come and go."""
 
 import numpy as np
 from mujoco.batch import Batch
@@ -11,6 +11,8 @@ _REST_STEPS = 2 * RATE_HZ  # between shoves that grow, so that a fall is one sho
 _SHELTERED = 0.25  # the share of robots that nobody shoves, which learn precision
 _CHANGE_CHANCE, _CHANGE_SECONDS = 0.008, (0.02, 1.0)  # of a steady force: a step, and how quickly
 _FOREARM_CENTRE = 0.3  # of the way from the elbow to the hand
+# A squeeze strains the arms more than the weight does, and the policy must tell the two apart.
+_SQUEEZES, _MOST_SQUEEZE = ((0, 0), (70, 2)), 130  # N with no weight, and for each N of it; N
 
 
 class Forces:
@@ -18,19 +20,21 @@ class Forces:
         count, model, self._curriculum, self._rng = batch.nsim, batch.model, curriculum, rng
         self._applied, self._base = batch.bind("xfrc_applied"), model.body("base").id
         self._forearms = [model.body(f"{side}_elbow").id for side in digit.SIDES]
-        self.sheltered, self.pulled, self._loaded = np.zeros((3, count), bool)
+        self.sheltered, self.pulled, self.carrying = np.zeros((3, count), bool)
         self._shove, self._steps_left = np.zeros((count, 3)), np.zeros(count)
         self.since_shove = np.zeros(count)  # steps
         self.steady, self._steady_goal = np.zeros((2, count, 3))  # on both forearms together
+        self._squeeze = np.zeros((count, 2))
         self._steady_rate, self._severity = np.zeros((count, 1)), np.zeros(count)
 
     def reset(self, ids: np.ndarray, severity: float) -> None:
-        chance, pulled = self._rng.random(len(ids)), self._curriculum.pulled
-        self.pulled[ids], self._loaded[ids] = chance < pulled, chance > 1 - pulled / 2
+        chance, plan = self._rng.random(len(ids)), self._curriculum
+        self.pulled[ids], self.carrying[ids] = chance < plan.pulled, chance > 1 - plan.carrying
         self.sheltered[ids] = self._rng.random(len(ids)) < _SHELTERED
         self._steps_left[ids], self.since_shove[ids] = 0, np.inf
         self.steady[ids] = self._steady_goal[ids] = 0
         self._severity[ids] = severity
+        self._squeeze[ids] = self._rng.uniform(*_SQUEEZES, (len(ids), 2)) * self.carrying[ids, None]
 
     @property
     def impulse_to_come(self) -> np.ndarray:
@@ -60,7 +64,7 @@ class Forces:
 
     def _change_steady(self) -> None:
         rng, plan = self._rng, self._curriculum
-        due = (self.pulled | self._loaded) & (rng.random(len(self.pulled)) < _CHANGE_CHANCE)
+        due = (self.pulled | self.carrying) & (rng.random(len(self.pulled)) < _CHANGE_CHANCE)
         ids = np.flatnonzero(due)
         share = rng.random((len(ids), 1)) * self._severity[ids, None]
         share *= ~self._steady_goal[ids].any(axis=1, keepdims=True)  # on and off by turns
@@ -73,13 +77,19 @@ class Forces:
         self._steady_rate[ids] = change * DT / seconds
         self.steady += (self._steady_goal - self.steady).clip(-self._steady_rate, self._steady_rate)
 
-    def apply(self, forearms: np.ndarray) -> None:
-        """For one step. `forearms` (robots, 2, 3) lead from the elbows to the hands."""
+    def _on_hands(self, hands: np.ndarray) -> np.ndarray:
+        """A box weighs on both, and pushes them apart."""
+        weight, apart = -self.steady[:, 2], hands - hands[:, ::-1]
+        squeeze = np.minimum(self._squeeze[:, 0] + self._squeeze[:, 1] * weight, _MOST_SQUEEZE)
+        apart /= np.linalg.norm(apart, axis=2, keepdims=True) + 1e-9
+        return np.asarray(squeeze[:, None, None] * apart + self.steady[:, None] * (0, 0, 0.5))
+
+    def apply(self, hands: np.ndarray, elbows: np.ndarray) -> None:
+        """For one step, with both at (robots, 2, 3) places."""
         self._change_steady()
         self._applied[:, self._base, :3] = self._shove * (self._steps_left > 0)[:, None]
-        self._applied[:, self._forearms, :3] = self.steady[:, None] / 2
-        # A load hangs from the hand, not from the middle of the forearm.
-        lever = forearms[..., 1::-1] * ((1 - _FOREARM_CENTRE) * np.array([1, -1]))
-        self._applied[:, self._forearms, 3:5] = lever * self.steady[:, None, 2:] / 2
+        on_hands, levers = self._on_hands(hands), (1 - _FOREARM_CENTRE) * (hands - elbows)
+        self._applied[:, self._forearms, :3] = on_hands + self.steady[:, None] * (0.5, 0.5, 0)
+        self._applied[:, self._forearms, 3:] = np.cross(levers, on_hands)
         self._steps_left = np.maximum(self._steps_left - 1, 0)
         self.since_shove += 1

@@ -7,11 +7,13 @@ import numpy as np
 from mhc_core import digit, pose
 from mhc_core.clip import Clip, gather_clips
 from mhc_core.files import SHIPPED_CLIPS
+from mhc_core.robot import arm_ik
 
 # How often a clip of each shipped folder is drawn. The held-out folder is never trained on.
 _ODDS = {"setA": 4, "setB": 2, "setC": 2, "authored": 8, "extra": 1, "video": 1, "rollouts": 1}
-_IMPROVISED = 200
+_IMPROVISED, _HOLDING = 200, 40
 _ARM_LOW, _ARM_HIGH = np.array([-1.0, -2.2, -1.2, -1.3]), np.array([0.2, 1.7, 1.2, 1.3])
+_HAND_LOW, _HAND_HIGH = (0.25, 0.05, -0.3), (0.58, 0.22, 0.6)  # m, where it presses on a box
 
 
 def shipped_clips(sets: str) -> list[tuple[Clip, float]]:
@@ -24,14 +26,26 @@ def shipped_clips(sets: str) -> list[tuple[Clip, float]]:
     ]
 
 
-def improvise(rng: np.random.Generator, frames: int = 8 * pose.RATE_HZ) -> Clip:
-    """Arms that ease from one random pose to the next, from held still to nearly top speed."""
+def improvise(rng: np.random.Generator) -> Clip:
+    """Arms that go from one random pose to the next, from held still to nearly top speed."""
     keys = int(rng.choice([2, 3, 5, 8, 12, 18]))
     arms = rng.uniform(_ARM_LOW, _ARM_HIGH, (keys, 2, 4))
     if rng.random() < 0.3:
         arms[:, 1] = arms[:, 0]
     reach = min(1, rng.uniform(0.3, 1.5), 8 / keys)
-    arms = arms[0] + reach * (arms - arms[0])
+    return _eased(arms[0] + reach * (arms - arms[0]))
+
+
+def hold_a_box(rng: np.random.Generator) -> Clip:
+    """Both hands before the body, moving to another place and back."""
+    arm, points = arm_ik.Arm("left"), rng.uniform(_HAND_LOW, _HAND_HIGH, (2, 3))
+    keys = np.array([list(arm.reach(point, steps=20).values()) for point in points])
+    return _eased(keys[[0, 1, 0], None].repeat(2, axis=1))
+
+
+def _eased(arms: np.ndarray, frames: int = 8 * pose.RATE_HZ) -> Clip:
+    """Through these (keys, 2, 4) angles, the right arm's mirrored."""
+    keys = len(arms)
     progress = np.linspace(0, keys - 1, frames, endpoint=False)
     key, ease = progress.astype(int), (0.5 - 0.5 * np.cos(np.pi * (progress % 1)))[:, None, None]
     angles = ((1 - ease) * arms[key] + ease * arms[key + 1]) * [[1], [-1]]
@@ -58,11 +72,13 @@ class Library:
         self.odds = np.tile(odds, 1 + mirror)
         recorded = [*clips, *(clip.mirrored() for clip in clips if mirror)]
         everything = recorded + [improvise(rng) for _ in range(_IMPROVISED)]
+        everything += [hold_a_box(rng) for _ in range(_HOLDING)]
         self._pose = np.concatenate([clip.pose for clip in everything])
         self._mask = np.concatenate([clip.mask for clip in everything])
         self.frames = np.array([len(clip.pose) for clip in everything])
         self._start = np.cumsum(self.frames) - self.frames
-        self.improvised = np.arange(len(recorded), len(everything))
+        made_up = np.arange(len(recorded), len(everything))
+        self.improvised, self.holding = np.split(made_up, [_IMPROVISED])
         self.with_arms = np.flatnonzero([clip.mask[:, pose.ARMS].any() for clip in recorded])
         self.whole_body = np.flatnonzero([clip.mask[:, pose.LEGS].any() for clip in recorded])
 

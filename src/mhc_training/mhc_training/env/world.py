@@ -100,7 +100,7 @@ class World:
         """Advance the robots that are `alive` by one policy step. Returns those that blew up."""
         batch = self._batch
         batch.bind("ctrl")[:] = self.hardware.drive(setpoint, self.angles, self._speeds)
-        self.forces.apply(self._hand_places - self._elbow_places)
+        self.forces.apply(self._hand_places, self._elbow_places)
         self._earlier_soles, self._earlier_velocity = self._sole_places, self._qvel[:, :3].copy()
         clock = batch.bind("time").copy()
         batch.step(alive, self._substeps)

@@ -51,10 +51,9 @@ class Rollouts:
 
     def _restart(self) -> None:
         if len(ids := np.flatnonzero(~self._alive)):
-            self._world.reset(ids)
-            self._director.restart(
-                ids, self._world.commanded_only[ids], self._world.terrain.rough[ids]
-            )
+            (world := self._world).reset(ids)
+            lots = world.commanded_only, world.terrain.rough, world.forces.carrying
+            self._director.restart(ids, *(lot[ids] for lot in lots))
             self._scorer.restart(ids)
             self._memory[ids], self._alive[ids] = 0, True
         self._scorer.observe(self._world.truth())

@@ -64,7 +64,8 @@ def _begun(run: Path, recipe: Recipe, file: Path | None) -> Checkpoint | None:
         raise MhcError("--start-from fixes the frames ahead: leave out prior.commands.ahead_steps")
     if start.progress.samples >= recipe.samples:
         raise MhcError(f"--start-from has had {start.progress.samples} samples: raise --samples")
-    return start
+    passed = recipe.stages_shared_with(theirs.curriculum.stages[: start.progress.passed])
+    return replace(start, progress=replace(start.progress, passed=passed))
 
 
 def train(

@@ -39,7 +39,7 @@ def from_format_1(stored: dict[str, Any]) -> dict[str, Any]:
     recipe, weights = stored["recipe"], stored["weights"]
     recipe |= {"prior": tomllib.loads(_PRIOR.read_text()), "start": UNKNOWN}
     recipe["ppo"]["optimizer"] = "adam"
-    recipe["curriculum"] |= {"flawed": 0.0, "rough": 0.0, "pulled": 0.0}
+    recipe["curriculum"] |= dict.fromkeys(("flawed", "rough", "pulled", "carrying"), 0.0)
     moments = stored["optimizer"].get("state", {})
     for index, name in enumerate(weights):
         if recipe["network"]["kind"] == "prior" and name in _GAPS:
