@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from geometry_msgs.msg import PoseStamped, Twist, TwistStamped
+from geometry_msgs.msg import PoseStamped, TransformStamped, Twist, TwistStamped
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import Joy
 from tf2_msgs.msg import TFMessage
@@ -24,6 +24,12 @@ _CLASSES = {
 }
 _DISCOVERY_SECONDS, _FLUSH_SECONDS = 10.0, 0.4
 _ROBOT_FRAMES = (*digit.LINKS, topics.BASE_FRAME, topics.FOOTPRINT_FRAME)
+
+
+def _is_camera(transform: TransformStamped) -> bool:
+    """One of the simulator's that Digit does not carry."""
+    in_odom = transform.header.frame_id == topics.ODOM_FRAME
+    return bool(in_odom and transform.child_frame_id.endswith("_optical_frame"))
 
 
 class Replayer(MhcNode):
@@ -58,11 +64,13 @@ class Replayer(MhcNode):
         self.stopping.wait(0.3)  # for the other listeners
 
     def _publish_transforms(self, topic: str, data: bytes) -> None:
-        """Leaves out the recorded robot, whose frames would fight the live one's."""
+        """Leaves out the recorded robot and cameras, whose frames would fight the live ones."""
         transforms, robot = deserialize_message(data, TFMessage).transforms, self._robot_frames
         while limbs := {t.child_frame_id for t in transforms if t.header.frame_id in robot} - robot:
             robot |= limbs
-        transforms = [one for one in transforms if one.child_frame_id not in robot]
+        transforms = [
+            one for one in transforms if not (one.child_frame_id in robot or _is_camera(one))
+        ]
         if topic.endswith("/tf_static"):  # a late listener gets only the last message: say it all
             self._static |= {(topic, one.child_frame_id): one for one in transforms}
             transforms = [

@@ -74,6 +74,7 @@ def test_replay_latches_static_frames_and_leaves_out_the_robot_and_goals(
         (0, "/tf_static", transforms(table="lab", left_hand="left_elbow", tool="left_hand")),
         (0, "/tf_static", transforms(door="lab")),
         (0, "/tf", transforms(base="odom", base_link="odom", actor="lab")),
+        (0, "/tf", transforms(follow_optical_frame="odom", actor="lab")),
         (0, "/cmd_vel", Twist()),
         (600, "/tf", transforms(actor="lab")),
     ]
@@ -90,7 +91,8 @@ def test_replay_latches_static_frames_and_leaves_out_the_robot_and_goals(
     moving, goals = listen(digit, TFMessage, "/tf"), listen(digit, PoseStamped, "two/goal_pose")
     commands = listen(digit, Twist, "two/cmd_vel")
     spawn("mhc", "replay", tmp_path / "bag", "--namespace", "two")
-    assert [one.child_frame_id for one in eventually(lambda: moving)[0].transforms] == ["actor"]
+    eventually(lambda: len(moving) == 2)
+    assert [one.child_frame_id for message in moving for one in message.transforms] == ["actor"] * 2
     digit.node.create_subscription(TFMessage, "/tf_static", (late := []).append, LATCHED)
     frames = {one.child_frame_id for one in eventually(lambda: late)[0].transforms}
     assert frames == {"table", "door"} and eventually(lambda: commands) and not goals
