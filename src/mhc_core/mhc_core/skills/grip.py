@@ -30,7 +30,6 @@ class Grip:
     borne: bool = False  # the hands have begun to take its weight
     lifted: bool = False  # it is off its support, so that to let go is to drop it
     weighed: bool = False
-    easing: bool = False  # it has been set down
     width: float = 0.0  # as measured
     squeeze: float = 0.0  # N on each side
     drag: np.ndarray = field(default_factory=lambda: np.zeros((2, 3)))  # N along its sides
@@ -40,8 +39,6 @@ class Grip:
 
     @property
     def wanted(self) -> float:
-        if self.easing:
-            return _LEAST
         least = _LEAST if self.weighed else _FIRST
         return min(max(_FOR_WEIGHT * self.weight + _SPARE, least), _MOST)
 

@@ -20,11 +20,11 @@ OPENING = 0.08  # m from a box's side to a fist that is to pass it
 LIFT = 0.12  # m above where a box rests, for it to be carried clear
 
 _REACH = arm_ik.REACH + 0.025  # of a knuckle
+_PLACING_SLACK = 0.09  # m beyond that; the robot gets lower as the floor takes the weight
 _TOE_ROOM, _FARTHEST = digit.SOLE_HALF_SIZE[0] + 0.05, 0.52  # m ahead of the ankles
 _RUN_UP = 0.45  # m behind the place to work at, where there is room to turn
 _READY_X, _CHEST_ROOM = 0.22, 0.19  # in the base frame
-# Lower down, the squeeze hides the box's weight from the policy, and the robot creeps forward.
-_CARRYING_HEIGHT = 0.4
+_CARRYING_HEIGHT = 0.4  # lower down, the policy finds it harder to tell the weight from the squeeze
 
 
 def _carrying_points(size: np.ndarray, height: float) -> np.ndarray:
@@ -67,7 +67,7 @@ class Approach(Walk):
             stretch = posture.plan(points, allowed, hands.load, level=True).stretch
             if stretch < _REACH - 0.06:
                 break
-        if stretch > _REACH + BELOW_TOP:
+        if stretch > _REACH + (_PLACING_SLACK if hands.grip else BELOW_TOP):
             raise too_far(stretch - _REACH, body)
         return float(distance)
 

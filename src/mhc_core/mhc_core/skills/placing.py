@@ -12,7 +12,7 @@ from mhc_core.skills.hands import Hands
 from mhc_core.skills.spot import Spot
 from mhc_core.skills.stage import BLOCKED, OUT_OF_REACH, SkillError, Stage
 
-_HOVER, _PRESS = 0.07, 0.05  # m above and below where the box is to rest
+_HOVER, _PRESS = 0.09, 0.05  # m above and below where the box is to rest
 _FEELING_SECONDS = 0.8  # of the descent, in which it cannot have touched
 
 
@@ -36,7 +36,10 @@ class Hover(Move):
 
 
 class Lower(Stage):
-    """Down until something bears the box."""
+    """Down until something bears the box.
+
+    The hands must then let go at once: a box that stands on an edge pushes the robot over.
+    """
 
     name = "lowering"
 
@@ -61,28 +64,15 @@ class Lower(Stage):
             return False
         # Measured against the descent itself, the arms' own friction and weight drop out.
         relief = np.mean(self._felt[len(self._felt) // 2 :]) - grip.lift
-        borne = relief > touch.doubt(body, KNUCKLE) / (1 + waited) + max(grip.weight, 0) / 2
+        borne = relief > touch.doubt(body, KNUCKLE) / (1 + waited) + max(grip.weight, 0) / 4
         # Straight arms feel little, but the floor is known to be there.
         down = spot.on_the_floor(body) and miss[2] < (_PRESS if waited else 0)
         if borne or down:
             if miss[2] > _HOVER - 0.01 or math.hypot(*miss[:2]) > 0.04:
                 raise SkillError(BLOCKED, f"the box is stopped {math.hypot(*miss):.2f} m away")
             hands.halt()
+            grip.lifted = False
             return True
         if waited:
             raise SkillError(OUT_OF_REACH, "there is nothing under the box to bear it")
         return False
-
-
-class Ease(Stage):
-    """Gives the weight up slowly, for the robot to find its balance without it."""
-
-    name = "letting go"
-
-    def begin(self, body: Body, hands: Hands) -> None:
-        assert hands.grip
-        hands.grip.borne, hands.grip.lifted, hands.grip.easing = False, False, True
-
-    def step(self, body: Body, hands: Hands, seconds: float) -> bool:
-        assert hands.grip
-        return seconds > 0.3 + hands.load / 8

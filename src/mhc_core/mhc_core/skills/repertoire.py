@@ -14,7 +14,7 @@ from mhc_core.skills.grip import SLACK
 from mhc_core.skills.handling import Approach, Open, StepBack, Straighten, Withdraw
 from mhc_core.skills.hands import Hands
 from mhc_core.skills.picking import Lift, Squeeze, Surround
-from mhc_core.skills.placing import Ease, Hover, Lower
+from mhc_core.skills.placing import Hover, Lower
 from mhc_core.skills.reaching import Reach
 from mhc_core.skills.skill import Skill
 from mhc_core.skills.spot import Spot
@@ -57,7 +57,7 @@ class Repertoire:
     def place(self, centre: np.ndarray, yaw: float) -> Skill:
         size = self.carried
         spot = Spot(centre, np.zeros(3) if size is None else size, yaw)
-        stages = [Approach(spot), Hover(spot), Lower(spot), Ease(), Open(), Withdraw(), StepBack()]
+        stages = [Approach(spot), Hover(spot), Lower(spot), Open(), Withdraw(), StepBack()]
         empty = SkillError(DROPPED, "there is no box in the hands")
         return self._start("place", stages, refusal=empty if size is None else None)
 

@@ -10,6 +10,7 @@ from mhc_core.robot.arm_ik import KNUCKLE_RADIUS
 from mhc_core.skills.body import MIRROR, Body
 
 BELOW_TOP = 0.05  # m from a box's top to the fists
+_CREEP = 0.003  # m by which they slide back on it while it is carried
 _ON_THE_FLOOR = 0.03  # m from the ground to its bottom
 
 
@@ -28,7 +29,7 @@ class Spot:
     @property
     def hold(self) -> np.ndarray:
         """From the centre to the point between the fists: near the top, so it hangs upright."""
-        return np.array([0, 0, self.size[2] / 2 - min(BELOW_TOP, self.size[2] / 4)])
+        return np.array([_CREEP, 0, self.size[2] / 2 - min(BELOW_TOP, self.size[2] / 4)])
 
     def fists(self, offset: np.ndarray, rise: float = 0.0, opening: float = 0.0) -> np.ndarray:
         """(2, 3) knuckles in the world, on either side of the point at `offset` from the centre."""
