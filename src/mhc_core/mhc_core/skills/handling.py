@@ -92,11 +92,15 @@ class StepBack(Walk):
 
     name = "stepping back"
 
-    def __init__(self) -> None:
+    def __init__(self, spot: Spot) -> None:
         super().__init__(0, 0, ROUGH)
+        self._spot = spot
 
     def begin(self, body: Body, hands: Hands) -> None:
-        self._route, self._yaw = [self._measure(body) - cmath.rect(_RUN_UP, body.yaw)], body.yaw
+        here = self._measure(body)
+        # A robot that lets go of a heavy box may have stepped back already.
+        further = np.clip(_FARTHEST + _RUN_UP - abs(here - self._spot.behind(0)), 0, _RUN_UP)
+        self._route, self._yaw = [here - cmath.rect(further, body.yaw)], body.yaw
         super().begin(body, hands)
 
 

@@ -51,13 +51,14 @@ class Repertoire:
             valid = f"edges of {_SMALLEST} to {_LARGEST} m"
             raise MhcError(f"size={size.tolist()}; valid: {valid}")
         spot = Spot(centre, size, yaw)
-        stages = [Approach(spot), Surround(spot), Squeeze(spot), Lift(), Straighten(), StepBack()]
+        taking = Surround(spot), Squeeze(spot), Lift(), Straighten()
+        stages = [Approach(spot), *taking, StepBack(spot)]
         return self._start("pick", stages, refusal=self._full())
 
     def place(self, centre: np.ndarray, yaw: float) -> Skill:
         size = self.carried
         spot = Spot(centre, np.zeros(3) if size is None else size, yaw)
-        stages = [Approach(spot), Hover(spot), Lower(spot), Open(), Withdraw(), StepBack()]
+        stages = [Approach(spot), Hover(spot), Lower(spot), Open(), Withdraw(), StepBack(spot)]
         empty = SkillError(DROPPED, "there is no box in the hands")
         return self._start("place", stages, refusal=empty if size is None else None)
 
