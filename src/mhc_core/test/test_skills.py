@@ -17,7 +17,8 @@ from mhc_core.robot import SENSOR_SIZES, Mode, State, Status, arm_ik, kinematics
 from mhc_core.skills import posture, touch
 from mhc_core.skills.body import Body
 from mhc_core.skills.glide import Glide
-from mhc_core.skills.handling import route_around
+from mhc_core.skills.handling import StepBack, route_around
+from mhc_core.skills.hands import Hands
 from mhc_core.skills.spot import Spot
 
 
@@ -185,6 +186,15 @@ def test_the_way_to_a_box_keeps_clear_of_it_and_ends_from_behind():
         route = [start, *route_around(start, spot, 0.5)]
         assert all(np.abs(np.linspace(*leg) - centre).min() > 0.8 for leg in pairwise(route))
         assert abs(rotations.wrap(cmath.phase(stance - route[-1]) - spot.yaw)) < 0.65
+
+
+@pytest.mark.parametrize(("away", "further"), [(0.4, 0.45), (0.8, 0.17), (1.2, 0)])
+def test_a_robot_that_has_staggered_back_steps_back_only_the_rest_of_the_way(away, further):
+    body = Body(status_of(state_of()))
+    stage = StepBack(Spot(np.array([away, 0, 0.5]), np.full(3, 0.3), 0))
+    stage.begin(body, hands := Hands())
+    stage.step(body, hands, 0)
+    assert stage.remaining == pytest.approx(further, abs=0.01)
 
 
 def test_postures_stay_in_the_allowed_range_and_bend_only_for_low_points():
