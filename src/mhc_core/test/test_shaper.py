@@ -7,6 +7,7 @@ from mhc_core import digit, pose, rotations
 from mhc_core.clip import find_clip, load_clip
 from mhc_core.control.blender import BLEND_STEP
 from mhc_core.control.limits import HardwareLimits
+from mhc_core.control.playback import lead_in
 from mhc_core.control.policy import Policy
 from mhc_core.control.shaper import Shaper
 from mhc_core.errors import MhcError
@@ -117,10 +118,15 @@ def test_legs_that_would_fell_the_robot_are_left_to_the_policy_at_once(policy, g
     assert mask[0, asked].all()
 
 
-@pytest.mark.parametrize("name", ["137_29_walk", "69_16_turn-in-place", "one-foot", "deep-squat"])
-def test_real_footwork_is_let_through(policy, name):
-    robot = Puppets(policy)
-    assert all(robot.step(frame, True)[1].all() for frame in load_clip(find_clip(name)).pose[:300])
+@pytest.mark.parametrize(
+    "name", ["137_29_walk", "69_16_turn-in-place", "one-foot", "15_06_lean-reach", "18_08_explain"]
+)
+def test_real_footwork_is_let_through_from_its_lead_in_on(policy, name):
+    robot, clip = Puppets(policy), load_clip(find_clip(name))
+    lead = lead_in(clip.pose[0], clip.mask[0], pose.REST)
+    for frame, mask in zip(lead.pose, lead.mask, strict=True):
+        robot.step(frame, mask)
+    assert all(robot.step(frame, True)[1].all() for frame in clip.pose[:300])
 
 
 def test_the_quick_skeleton_and_its_slopes_agree_with_the_exact_kinematics():

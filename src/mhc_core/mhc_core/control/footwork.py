@@ -84,9 +84,11 @@ def _slip(
     """One of two feet is planted, and so is one that is given alone, unless it swings."""
     if not pushes or (len(pushes) == 1 and max(map(abs, pushes[0])) > _SWINGING):
         return 0, 0
-    (vx, vy, turn_rate), (ahead, across, turning) = target.tolist(), mask.tolist()
-    slips = (complex((vx - v.real) * ahead, (vy - v.imag) * across) for v, _ in pushes)
-    return min(slips, key=abs), min((turn_rate - turn for _, turn in pushes), key=abs) * turning
+    (vx, vy, turn_rate), (ahead, across, _) = target.tolist(), mask.tolist()
+    slips = [complex((vx - v.real) * ahead, (vy - v.imag) * across) for v, _ in pushes]
+    twists = [turn_rate - turn for _, turn in pushes]
+    # No more than is asked for, since the lead-in to a clip slides the feet to their first places.
+    return min(*slips, complex(vx, vy), key=abs), min(*twists, turn_rate, key=abs)
 
 
 class _Gait:
